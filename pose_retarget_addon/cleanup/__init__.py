@@ -1,0 +1,1 @@
+"""Stages that turn raw joints into steady ones. None changes the take that it is given."""

@@ -1,0 +1,13 @@
+"""One error family. Each message is written for the user: what is wrong, then what to do."""
+
+
+class RetargetError(Exception):
+    """Caught once, at the operator or the command line."""
+
+
+class RecordingError(RetargetError):
+    """A file or take cannot be read or used."""
+
+
+class RigError(RetargetError):
+    """A character, its bone map or a preset cannot be used."""

@@ -1,0 +1,1 @@
+"""From a rig and a take to bone rotations: mapping, binding and solving."""
