@@ -1,0 +1,31 @@
+"""The options that every command which reads a recording shares."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import fields
+
+from ..core.presets import load_presets
+from ..recordings.options import CONFIDENCE, HANDEDNESS, TIME_UNITS, UNITS, UP_AXES, ReadOptions
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading", "Each of these is worked out from the file unless you give it.")
+    stems = tuple(load_presets("skeletons"))
+    group.add_argument("--layout", type=str.lower, choices=stems, metavar="NAME", help=f"one of {', '.join(stems)}")
+    group.add_argument("--units", type=str.lower, choices=UNITS, help="'body' scales to an adult's size")
+    group.add_argument("--up", type=_axis, choices=UP_AXES, help="the file's up axis; write a negative one as --up=-Y")
+    group.add_argument("--handedness", type=str.lower, choices=HANDEDNESS, help="of the file's axes")
+    group.add_argument("--rate", type=float, help="frames a second; replaces the file's timing")
+    group.add_argument("--time-unit", type=str.lower, choices=TIME_UNITS, help="of the time column; a tick is 100 ns")
+    group.add_argument("--confidence", type=str.lower, choices=CONFIDENCE, help="the file's confidence values")
+    group.add_argument("--person", metavar="ID", help="whom to follow; 'inspect' lists the ids")
+    group.add_argument("--drop-t-pose", action="store_true", default=None, help="leave out a leading T-pose frame")
+
+
+def reading_options(arguments: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(**{field.name: getattr(arguments, field.name) for field in fields(ReadOptions)})
+
+
+def _axis(text: str) -> str:
+    return text.upper().rjust(2, "+")

@@ -1,0 +1,48 @@
+"""What the user may override when a recording is read. Light enough for the panel to import."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..core.errors import RecordingError
+from ..core.presets import load_presets
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".npy", ".npz", ".skeleton", ".trc", ".bvh")
+
+METRES_PER_UNIT = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ticks": 1e-7, "ns": 1e-9}  # a tick is Windows' 100 ns
+
+UNITS = (*METRES_PER_UNIT, "body")  # "body" scales the skeleton to an adult's size
+UP_AXES = ("+X", "-X", "+Y", "-Y", "+Z", "-Z")
+HANDEDNESS = ("right", "left")
+TIME_UNITS = (*SECONDS_PER_UNIT, "frames")
+CONFIDENCE = ("use", "ignore")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None means that it is worked out from the file."""
+
+    layout: str | None = None  # the stem of a file in presets/skeletons
+    units: str | None = None
+    up: str | None = None  # in the file's own axes
+    handedness: str | None = None
+    rate: float | None = None  # frames a second; replaces the file's timing
+    time_unit: str | None = None  # of the file's time column
+    confidence: str | None = None
+    person: str | None = None  # an id, as the "Person" finding lists them
+    drop_t_pose: bool | None = None  # a leading T-pose frame is kept unless this is True
+
+    def __post_init__(self) -> None:
+        for label, value, allowed in (
+            ("layout", self.layout, tuple(load_presets("skeletons")) if self.layout else ()),
+            ("unit", self.units, UNITS),
+            ("up axis", self.up, UP_AXES),
+            ("handedness", self.handedness, HANDEDNESS),
+            ("time unit", self.time_unit, TIME_UNITS),
+            ("confidence setting", self.confidence, CONFIDENCE),
+        ):
+            if value is not None and value not in allowed:
+                raise RecordingError(f"'{value}' is not a known {label}. Choose one of: {', '.join(allowed)}.")
+        if self.rate is not None and not 0.01 <= self.rate <= 10_000:
+            raise RecordingError(f"A rate of {self.rate:g} is not usable. Give 0.01 to 10,000 frames a second.")

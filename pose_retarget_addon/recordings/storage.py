@@ -1,0 +1,97 @@
+"""Our own files: the versioned .npz take, and named-column CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from ..core.errors import RecordingError
+from ..core.take import Take
+from .numpy_files import load_npz
+
+FORMAT_VERSION = 1
+MARK = "pose_retarget_take"  # the array that holds the version
+
+
+def write_take(take: Take, path: str | Path) -> None:
+    """Save as .npz, which keeps everything, or as .csv, which keeps times, joints and confidence."""
+    path = Path(path)
+    encode = {".npz": take_to_bytes, ".csv": _csv_bytes}.get(path.suffix.lower())
+    if encode is None:
+        raise RecordingError(f"A take cannot be saved as {path.name}. End the name with .npz or .csv.")
+    draft = path.with_name(f".{path.name}.part")  # a full disk must not cost the older file
+    try:
+        try:
+            draft.write_bytes(encode(take))
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise RecordingError(f"{path} cannot be written: {error.strerror}. Choose another place.") from error
+
+
+def take_to_bytes(take: Take) -> bytes:
+    about = {key: getattr(take, key) for key in ("joints", "layout", "name", "floor", "findings", "warnings")}
+    arrays = {
+        MARK: np.array(FORMAT_VERSION),
+        "about": np.array(json.dumps(about | {"travels": bool(take.travels)}, default=float)),
+        "times": take.times,
+        "positions": take.positions,
+        "confidence": take.confidence,
+    }
+    if take.hand_states is not None:
+        arrays["hand_states"] = take.hand_states
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)  # type: ignore[arg-type, unused-ignore]
+    return buffer.getvalue()
+
+
+def take_from_bytes(data: bytes) -> Take:
+    return take_from_arrays(load_npz(data))
+
+
+def take_from_arrays(arrays: Mapping[str, np.ndarray]) -> Take:
+    damaged = RecordingError("The take is damaged. Use another copy, or import the recording again.")
+    try:
+        version = int(arrays[MARK])
+        if version > FORMAT_VERSION:
+            raise RecordingError(
+                f"The take has format {version}, and this release reads up to {FORMAT_VERSION}. Update Pose Retarget."
+            )
+        about = json.loads(str(arrays["about"]))
+        take = Take(
+            times=arrays["times"],
+            positions=arrays["positions"],
+            confidence=arrays["confidence"],
+            joints=tuple(about["joints"]),
+            layout=about["layout"],
+            name=about["name"],
+            travels=about["travels"],
+            floor=about["floor"] and tuple(about["floor"]),
+            hand_states=arrays.get("hand_states"),
+            findings=dict(about["findings"]),
+            warnings=tuple(about["warnings"]),
+        )
+        size = (len(take), len(take.joints))
+        whole = take.positions.shape == (*size, 3) and take.confidence.shape == size and len(take) > 0
+        if not whole or not np.all(np.diff(take.times) > 0):
+            raise damaged
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise damaged from error
+    return take
+
+
+def _csv_bytes(take: Take) -> bytes:
+    # A spreadsheet would run a name that starts like a formula.
+    names = [f"'{joint}" if joint.lstrip().startswith(tuple("=+-@")) else joint for joint in take.joints]
+    text = io.StringIO()
+    header = [f"{name}_{field}" for name in names for field in ("x", "y", "z", "confidence")]
+    csv.writer(text, lineterminator="\n").writerow(["time_s", *header])
+    values = np.concatenate([take.positions, take.confidence[..., None]], axis=-1).reshape(len(take), -1)
+    np.savetxt(text, np.column_stack([take.times, values]), fmt="%.6f", delimiter=",")
+    return text.getvalue().encode()
