@@ -1,0 +1,108 @@
+"""What bone names say, whatever prefix, suffix, separator or side mark they carry."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from ...core.joints import JOINTS, SIDES
+from ...core.presets import load_presets
+from ...core.rig import Rig
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[左右]|[^\W\dA-Za-z_左右]+")
+_SIDE_WORDS = {"l": "l", "left": "l", "lf": "l", "左": "l", "r": "r", "right": "r", "rt": "r", "右": "r"}
+_GLUED_SIDE = re.compile(r"(left|right|l|r)(.+)")
+_SILENT_WORDS = {"c", "m", "x", "fk"}  # marks of the centre line, and of forward controls
+_LONGEST_STEM = 4  # words
+_MOST_AFFIXES = 3
+
+Affix = tuple[str, str]
+Stems = dict[tuple[str, str], list[int]]  # (stem, side) to bones
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The bones that one family's names would give to each joint, likeliest first."""
+
+    family: str
+    choices: dict[str, list[int]]
+
+
+def readings(rig: Rig) -> list[Reading]:
+    """Likeliest first."""
+    by_affix: dict[Affix, Stems] = defaultdict(lambda: defaultdict(list))
+    for bone, name in enumerate(rig.names):
+        for affix, stem, side in _parses(name):
+            by_affix[affix][stem, side].append(bone)
+    deforms = rig.deforms.tolist()
+
+    def weight(stems: Stems) -> float:
+        return sum(1.0 if deforms[bones[0]] else 0.7 for bones in stems.values())
+
+    # A character's bones share their prefix and suffix; `ik_foot_l` and `thigh_twist_l` do not share them.
+    ranked = sorted(by_affix.values(), key=weight, reverse=True)
+    all_names = "\n".join(rig.names)
+    scored = []
+    for rank, stems in enumerate(ranked[:_MOST_AFFIXES]):
+        for label, marks, wanted in _families():
+            choices = {joint: [b for key in keys for b in stems.get(key, ())] for joint, keys in wanted.items()}
+            score = len({bones[0] for bones in choices.values() if bones})
+            if marks:
+                score += 3 if any(mark in all_names for mark in marks) else -1
+            scored.append((rank, -score, len(scored), Reading(label, choices)))
+    return [reading for *_, reading in sorted(scored)]
+
+
+def side_of(name: str) -> str:
+    """ "l", "r", or "" where the name does not say."""
+    return _words(name)[1]
+
+
+def _words(name: str) -> tuple[list[str], str]:
+    words, side = [], ""
+    for word in _WORD.findall(unicodedata.normalize("NFKC", name.rpartition(":")[2])):
+        word = word.lower()
+        if word in _SIDE_WORDS:
+            side = _SIDE_WORDS[word]
+        elif word not in _SILENT_WORDS:
+            words.append(word.lstrip("0") or "0")
+    return words, side
+
+
+def _parses(name: str) -> Iterator[tuple[Affix, str, str]]:
+    """Each way to read a name as prefix, known stem and suffix, with its side."""
+    words, side = _words(name)
+    known = _known_stems()
+    for start, first in enumerate(words):
+        stem, stem_side = "", side
+        if not side and first not in known and (glued := _GLUED_SIDE.fullmatch(first)) and glued[2] in known:
+            first, stem_side = glued[2], _SIDE_WORDS[glued[1]]
+        for end, word in enumerate([first, *words[start + 1 : start + _LONGEST_STEM]], start + 1):
+            stem += word
+            if stem in known:
+                yield (_pattern(words[:start]), _pattern(words[end:])), stem, stem_side
+
+
+def _pattern(words: list[str]) -> str:
+    """Some exporters number every bone, so all numbers count as one."""
+    return " ".join(["#" if word.isdigit() else word for word in words])
+
+
+@cache
+def _families() -> list[tuple[str, list[str], dict[str, list[tuple[str, str]]]]]:
+    families = []
+    for preset in load_presets("rigs").values():
+        wanted = {}
+        for part, names in preset["bones"].items():
+            stems = ["".join(_words(name)[0]) for name in names]
+            for side in SIDES if f"{part}_l" in JOINTS else ("",):
+                wanted[f"{part}_{side}" if side else part] = [(stem, side) for stem in stems]
+        families.append((preset["label"], preset["marks"], wanted))
+    return families
+
+
+@cache
+def _known_stems() -> frozenset[str]:
+    return frozenset(stem for *_, wanted in _families() for keys in wanted.values() for stem, _ in keys)
