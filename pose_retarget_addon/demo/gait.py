@@ -19,7 +19,7 @@ HEEL = np.array([0.0, 0.05, 0.0])
 SWING_SECONDS = 0.43
 _FULL_STRIDE = 1.2
 _PENDULUM_SECONDS = 0.3  # sqrt(hip height / g)
-_LEAD_SECONDS = 0.045  # a walker's weight is ahead of their feet
+_LEAD_SECONDS = 0.03  # a walker's weight is ahead of their feet
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ def step_through(prints: tuple[Footprint, ...], times: np.ndarray) -> Foot:
         vigour = min(1.0, float(np.hypot(*change[:2])) / _FULL_STRIDE)
         push, strike = np.radians(12 + 46 * vigour), np.radians(17 * vigour)
         place += smoothstep(times, leaves, lands)[:, None] * change
-        pitch += push * smoothstep(times, leaves - 0.27, leaves + 0.09) ** 2
+        pitch += push * smoothstep(times, leaves - 0.31, leaves + 0.09) ** 2
         pitch -= (push + strike) * smoothstep(times, leaves + 0.07, lands + 0.01)
-        pitch += strike * smoothstep(times, lands - 0.01, lands + 0.12)
+        pitch += strike * smoothstep(times, lands - 0.01, lands + 0.09)
         lift += 0.04 * (smoothstep(times, leaves, leaves + 0.14) - smoothstep(times, leaves + 0.14, lands))
         load += smoothstep(times, lands - 0.02, lands + 0.12) - smoothstep(times, leaves - 0.12, leaves + 0.02)
 

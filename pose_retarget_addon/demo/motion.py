@@ -113,6 +113,7 @@ def _upper_body(
     breath = np.sin(2 * np.pi * times / 3.4)
     rise, fall = WAVE
     raised = smoothstep(times, rise, rise + 0.8) - smoothstep(times, fall - 0.9, fall)
+    wagging = smoothstep(times, rise + 0.4, rise + 0.9) - smoothstep(times, fall - 1.1, fall - 0.6)
     # The chest leads the hips into a turn, and swings against them in a stride.
     facing = sampled(eased(heading, _PLAN, 0.1, delay=-0.1))
     waist = _turn((UP, facing), (LEFT, 1 + 4 * pace), (FORWARD, 1.5 * raised))
@@ -127,7 +128,7 @@ def _upper_body(
     for side in SIDES:
         out = _OUTWARD[side]
         waving = raised * (side == "r")
-        wag = np.sin(2 * np.pi * 1.9 * (times - rise)[:, None] - (0.0, 0.9)).T * smoothstep(waving, 0.8, 1.0)
+        wag = np.sin(2 * np.pi * 1.7 * (times - rise)[:, None] - (0.0, 0.9)).T * wagging * waving
         hanging = _turn((FORWARD, 7 * out), (LEFT, 3 + 19 * out * swing), (UP, -12 * out))
         aloft = _turn((UP, 58 * out), (LEFT, -72), (UP, out * (2 + 17 * wag[0])))
         upper = multiply(chest, blend(hanging, aloft, waving))
