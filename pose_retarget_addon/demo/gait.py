@@ -42,7 +42,8 @@ class Foot:
 def step_through(prints: tuple[Footprint, ...], times: np.ndarray) -> Foot:
     """A foot that lands on its heel, lies flat, and leaves from its ball."""
     place = np.tile([prints[0].x, prints[0].y, prints[0].heading], (len(times), 1))
-    pitch, lift, load = np.zeros(len(times)), np.zeros(len(times)), np.ones(len(times))
+    pitch, lift, on_heel = np.zeros((3, len(times)))
+    load = np.ones(len(times))
     for old, new in pairwise(prints):
         lands, leaves = new.lands, new.lands - SWING_SECONDS
         change = np.array([new.x - old.x, new.y - old.y, new.heading - old.heading])
@@ -53,12 +54,13 @@ def step_through(prints: tuple[Footprint, ...], times: np.ndarray) -> Foot:
         pitch -= (push + strike) * smoothstep(times, leaves + 0.07, lands + 0.01)
         pitch += strike * smoothstep(times, lands - 0.01, lands + 0.09)
         lift += 0.04 * (smoothstep(times, leaves, leaves + 0.14) - smoothstep(times, leaves + 0.14, lands))
+        on_heel += smoothstep(times, lands - 0.2, lands) - smoothstep(times, lands + 0.1, lands + 0.2)
         load += smoothstep(times, lands - 0.02, lands + 0.12) - smoothstep(times, leaves - 0.12, leaves + 0.02)
 
     spot, heading = place * (1, 1, 0), np.radians(place[:, 2])
     facing = about(UP, heading)
     turn = multiply(facing, about(LEFT, pitch))
-    pivot = np.where(pitch[:, None] > 0, BALL, HEEL)
+    pivot = BALL + on_heel[:, None] * (HEEL - BALL)
     held = spot + rotate(facing, pivot) + lift[:, None] * UP
     return Foot(spot, heading, load, held + rotate(turn, ANKLE - pivot), held + rotate(turn, BALL - pivot))
 
