@@ -1,0 +1,63 @@
+"""Pose-bone channels: which property each rotation mode uses, and what it holds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core import rotations as rot
+from .compat import curves_of
+
+_AT_REST = {
+    "location": (0.0, 0.0, 0.0),
+    "scale": (1.0, 1.0, 1.0),
+    "rotation_quaternion": (1.0, 0.0, 0.0, 0.0),
+    "rotation_euler": (0.0, 0.0, 0.0),
+    "rotation_axis_angle": (0.0, 0.0, 1.0, 0.0),
+}
+
+
+def bone_path(bone: str, channel: str) -> str:
+    return f'pose.bones["{bpy.utils.escape_identifier(bone)}"].{channel}'
+
+
+def rotation_channel(mode: str) -> str:
+    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
+
+
+def rotation_values(turns: np.ndarray, mode: str) -> np.ndarray:
+    """(frames, 4) quaternions as the values of that mode's channel, with no flip or jump between frames."""
+    if mode == "QUATERNION":
+        return rot.continuous(turns)
+    if mode != "AXIS_ANGLE":
+        return rot.to_euler(turns, mode)
+    # The axis must not reverse as the turn passes through zero: let the angle go negative instead.
+    turns = rot.continuous(turns.astype(float))
+    axes = rot.continuous(rot.unit(turns[:, 1:] + (0, 1e-9, 0)))
+    return np.column_stack([np.unwrap(2 * np.arctan2(rot.dot(turns[:, 1:], axes), turns[:, 0])), axes])
+
+
+def disturbed_channels(
+    armature: Any, turned: tuple[str, ...], moved: tuple[str, ...], resting: tuple[str, ...]
+) -> Iterator[tuple[str, str, tuple[float, ...]]]:
+    """(bone, channel, rest value) for what the solver takes to be at rest, but is posed or animated by something else."""
+    data = armature.animation_data
+    actions = (
+        {data.action, *(strip.action for track in data.nla_tracks if not track.mute for strip in track.strips)}
+        if data
+        else set()
+    )
+    animated = {curve.data_path for action in actions - {None} for curve in curves_of(action)}
+    for name in turned + resting:
+        bone = armature.pose.bones[name]
+        channels = [
+            "scale",
+            *["location"] * (name not in moved),
+            *[rotation_channel(bone.rotation_mode)] * (name in resting),
+        ]
+        for channel in channels:
+            rest = _AT_REST[channel]
+            posed = any(abs(a - b) > 1e-6 for a, b in zip(getattr(bone, channel), rest, strict=True))
+            if posed or bone_path(name, channel) in animated:
+                yield name, channel, rest

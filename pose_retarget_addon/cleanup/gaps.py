@@ -1,0 +1,77 @@
+"""Bridging lost samples, and putting a take on an even clock."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.errors import RecordingError
+from ..core.joints import JOINTS, nearest_parent
+from ..core.take import Take
+
+
+def spans(flags: np.ndarray) -> np.ndarray:
+    """(runs, 2): the start and the stop of each run of True."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def lost_samples(take: Take) -> np.ndarray:
+    """(frames, joints)."""
+    return ~np.isfinite(take.positions @ np.ones(3, take.positions.dtype))
+
+
+def usable(take: Take) -> Take:
+    """Only the joints that we know and that were seen, and only from the first frame with a person to the last."""
+    seen = ~lost_samples(take)
+    known = [i for i, joint in enumerate(take.joints) if joint in JOINTS and seen[:, i].any()]
+    if not known:
+        raise RecordingError(f'Nobody is tracked in "{take.name}". Choose another recording or another person.')
+    present = np.flatnonzero(seen[:, known].any(axis=1))
+    take = take.frames(slice(present[0], present[-1] + 1))
+    if len(known) == len(take.joints):
+        return take
+    joints = tuple(take.joints[i] for i in known)
+    return replace(take, joints=joints, positions=take.positions[:, known], confidence=take.confidence[:, known])
+
+
+def anchors(joints: tuple[str, ...]) -> list[tuple[int, int | None]]:
+    """Each joint, parents first, with the joint that it goes along with while it is lost."""
+    order = sorted(joints, key=lambda joint: (not joint.startswith(("pelvis", "hip")), JOINTS.index(joint)))
+    parents = [None, *(nearest_parent(joint, joints) or order[0] for joint in order[1:])]
+    return [(joints.index(j), None if p is None else joints.index(p)) for j, p in zip(order, parents, strict=True)]
+
+
+def bridge(take: Take) -> Take:
+    """Fill each lost sample from the frames around it. A lost hand goes with its arm, not straight through the air."""
+    lost = lost_samples(take)
+    if not lost.any():
+        return take
+    positions = take.positions.copy()
+    for joint, anchor in anchors(take.joints):
+        missing = lost[:, joint]
+        if missing.any():
+            base = np.zeros((len(take), 3)) if anchor is None else positions[:, anchor]
+            known = (positions[:, joint] - base)[~missing]
+            filled = [np.interp(take.times[missing], take.times[~missing], axis) for axis in known.T]
+            positions[missing, joint] = base[missing] + np.stack(filled, axis=1)
+    return replace(take, positions=positions, confidence=np.where(lost, 0, take.confidence))
+
+
+def frame_count(take: Take, rate: float) -> int:
+    return round(take.duration * rate) + 1
+
+
+def resample(take: Take, rate: float) -> Take:
+    """Samples every `1 / rate` seconds from the first. A sample next to a lost one is lost too."""
+    times = take.times[0] + np.arange(frame_count(take, rate)) / rate
+    if len(times) == len(take) and np.abs(times - take.times).max() * rate < 2e-3:
+        return replace(take, times=times)
+    at = np.interp(times, take.times, np.arange(len(take)))
+    before, after = np.floor(at + 2e-3).astype(int), np.ceil(at - 2e-3).astype(int)
+    share = np.maximum(at - before, 0)[:, None, None]
+    earlier = take.frames(before)
+    return replace(
+        earlier,
+        times=times,
+        positions=earlier.positions + share * (take.positions[after] - earlier.positions),
+        confidence=np.minimum(earlier.confidence, take.confidence[after]),
+    )

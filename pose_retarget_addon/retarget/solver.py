@@ -1,0 +1,128 @@
+"""From joint positions to the turn of each body part: Look(direction, up) times the inverse of the same at rest."""
+
+import math
+
+import numpy as np
+
+from ..core import rotations as rot
+from .aims import ANKLES, CENTRE, HINTS, THUMBS, Aims
+from .figure import Figure
+from .parts import CHEST, FEET, FORWARD, HANDS, LEFT, LOWERS, PELVIS, TRUNK, UPPERS, Stance
+from .posture import Posture
+from .twist import MIDDLE_HINGES, MIDDLES, Governor, bend_twist, relaxed_hinges
+
+# The most that a twist may change in a thirtieth of a second.
+_SHALLOW_STEP, _BENT_STEP, _HAND_STEP = np.radians([10, 48, 20]).tolist()
+_LIMB_TRUNKS = [CHEST, CHEST, PELVIS, PELVIS]
+_X, _UP = LEFT.astype(np.float32), rot.UP.astype(np.float32)
+# The trunk's Look frames have X to the left and Y up.
+_RELAXED = (np.stack([MIDDLES, MIDDLE_HINGES], axis=-1)[:, [0, 2, 1]] * [[1], [1], [-1]]).astype(np.float32)
+
+
+class Solver:
+    """Call `solve` with successive stretches of one performance, of any length: the result is the same."""
+
+    def __init__(self, figure: Figure, aims: Aims, posture: Posture) -> None:
+        self.figure, self.aims = figure, aims
+        # Clavicles take half of a lopsided shrug; without them the chest must take it all.
+        self.shrug = 0.5 if {"clavicle_l", "clavicle_r"} <= figure.mapped else 0.0
+        self.toeless = (~aims.has_toes[:, None]).astype(np.float32)
+        self.hinge_twist, self.hand_twist, self.spin = Governor(), Governor(period=math.inf), Governor()
+        self.time: float | None = None
+        self.adopt(posture)
+
+    def adopt(self, posture: Posture) -> None:
+        """Work out the rest frames, which hold the difference between how the source and the character stand."""
+        figure, joints = self.figure, self.figure.joints
+        head = {"face": (LEFT, posture.head), "nose": (posture.head, FORWARD), "axis": (posture.head, LEFT)}
+        hands = np.array([figure.hand_axes(limb, by) for limb, by in enumerate(self.aims.hand_by)])
+        level = rot.unit((figure.toes - figure.limbs[2:, 2]) * (1, 1, 0) + 0.02 * figure.leg * FORWARD)
+        pitch = (posture.foot_pitch * self.aims.has_toes)[:, None]
+        pairs = [
+            (joints["hip_l"] - joints["hip_r"], posture.lower_back),
+            (joints["shoulder_l"] - joints["shoulder_r"], posture.upper_back),
+            head[self.aims.head_by],
+            *((clavicle, posture.upper_back) for clavicle in posture.clavicles),
+            *zip(figure.segments.reshape(8, 3), np.tile(figure.hinges, (2, 1)), strict=True),
+            *hands,
+            *zip(level * np.cos(pitch) - rot.UP * np.sin(pitch), rot.cross(rot.UP, level), strict=True),
+        ]
+        rest = rot.look(*np.array(pairs).swapaxes(0, 1))
+        self.unrest = rot.inverse(rot.from_matrix(rest)).astype(np.float32)
+        self.hands_on_forearms = (rest[LOWERS][:2].swapaxes(1, 2) @ hands.swapaxes(1, 2)).astype(np.float32)
+        self.source_leg, self.scale = posture.leg, figure.leg / posture.leg
+
+    def solve(self, times: np.ndarray, positions: np.ndarray) -> Stance:
+        """`positions` is (frames, joints, 3) with nothing lost. The centre is scaled, but not yet set on the floor."""
+        rows = self.aims(positions)
+        if self.figure.unstretch is not None:
+            rows = rows @ self.figure.unstretch.T
+        centre = rows[:, CENTRE] * self.scale
+        rows = rows.astype(np.float32)
+        aims = rot.unit(rows)
+        steps = np.diff(times, prepend=times[0] if self.time is None else self.time)
+        pace = np.maximum(steps * 30, 1).astype(np.float32)[:, None]
+        self.time = float(times[-1])
+
+        back = aims[:, HINTS][:, CHEST]
+        aims[:, CHEST] -= self.shrug * rot.dot(aims[:, CHEST], back)[:, None] * back
+        trunk = rot.look(aims[:, TRUNK], aims[:, HINTS])
+        hinges = self._hinges(aims, trunk, pace)
+        limbs = rot.look(aims[:, UPPERS.start : LOWERS.stop], np.concatenate([hinges, hinges], axis=1))
+        straight_hands = limbs[:, 4:6] @ self.hands_on_forearms
+        toward_toes, foot_sides = self._feet(aims, rows[:, ANKLES, 2], hinges[:, 2:])
+        ends = rot.look(
+            np.concatenate([rows[:, HANDS] + 1e-3 * straight_hands[..., 0], toward_toes], axis=1),
+            np.concatenate([straight_hands[..., 1], foot_sides], axis=1),
+        )
+        pronation = self._pronation(rows[:, THUMBS], ends[:, :2], pace)
+
+        turns = self._without_spins(rot.from_matrix(np.concatenate([trunk, limbs, ends], axis=1)), pace)
+        turns[:, HANDS] = rot.multiply(turns[:, HANDS], rot.about(_X, pronation))
+        return Stance(rot.multiply(turns, self.unrest), pronation, centre)
+
+    def _hinges(self, aims: np.ndarray, trunk: np.ndarray, pace: np.ndarray) -> np.ndarray:
+        """The normal of each limb's bend plane, fading to a relaxed one as the limb straightens."""
+        upper, lower = aims[:, UPPERS], aims[:, LOWERS]
+        middles = trunk[:, _LIMB_TRUNKS] @ _RELAXED
+        relaxed = relaxed_hinges(upper, middles[..., 0], middles[..., 1])
+        onward = rot.cross(relaxed, upper)
+        # A straight leg turns with its foot, which points away from the way that the knee bends.
+        fallback = np.ones(upper.shape[:2], np.complex64)
+        foot = aims[:, FEET]
+        toes = -rot.dot(foot, onward[:, 2:]) - 1j * rot.dot(foot, relaxed[:, 2:])
+        fallback[:, 2:] += 3 * toes * rot.smoothstep(toes.real, -0.2, 0.3)
+        twist, bend = bend_twist(rot.dot(lower, relaxed), rot.dot(lower, onward), fallback / np.abs(fallback))
+        limits = _SHALLOW_STEP + (_BENT_STEP - _SHALLOW_STEP) * rot.smoothstep(bend, 0.55, 0.72)
+        twist = self.hinge_twist.follow(twist, limits * pace)[..., None]
+        return relaxed * np.cos(twist) - onward * np.sin(twist)
+
+    def _feet(self, aims: np.ndarray, ankle_heights: np.ndarray, knees: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Along and across each foot. A foot that bears weight lies flat; a lifted one goes with its shin."""
+        shins = aims[:, LOWERS][:, 2:]
+        lift = (ankle_heights - ankle_heights[:, ::-1]) / self.source_leg
+        grounded = (rot.smoothstep(-shins[..., 2], 0.25, 0.65) * rot.smoothstep(lift, 0.25, 0.05))[..., None]
+        up = grounded * _UP - (1 - grounded) * shins
+        along = aims[:, FEET] + self.toeless * rot.cross(knees, up)
+        sides = knees + 1.5 * rot.cross(up, along)
+        sides[..., 2:] *= 1 - grounded
+        return along, sides
+
+    def _pronation(self, thumbs: np.ndarray, hands: np.ndarray, pace: np.ndarray) -> np.ndarray:
+        """A thumb that is too near the hand's axis, or turned further than a wrist can, is not believed."""
+        shown = rot.dot(thumbs, hands[..., 1]) + 1j * rot.dot(thumbs, hands[..., 2])
+        angle = np.angle(shown)
+        trust = rot.smoothstep(np.abs(shown), 0.004, 0.012) * rot.smoothstep(np.abs(angle), 3.1, 2.3)
+        return self.hand_twist.follow(angle * trust, _HAND_STEP * pace)
+
+    def _without_spins(self, turns: np.ndarray, pace: np.ndarray) -> np.ndarray:
+        """Whatever the data does, no limb spins about itself much faster than the whole body turns."""
+        steps = rot.multiply(rot.inverse(self.spin.before(turns)), turns)
+        body = 2 * np.arccos(np.minimum(np.abs(steps[:, :1, 0]), 1))
+        limbs = steps[:, UPPERS.start :]
+        spins = rot.wrap(2 * np.arctan2(limbs[..., 1], limbs[..., 0]))
+        lag = self.spin.lag(spins, np.maximum(_BENT_STEP * pace, 1.2 * body))
+        turns = turns.copy()
+        if lag is not None:
+            turns[:, UPPERS.start :] = rot.multiply(turns[:, UPPERS.start :], rot.about(_X, -lag))
+        return turns

@@ -1,0 +1,81 @@
+"""How a limb is turned about its own length, which positions show only while it is bent."""
+
+import math
+
+import numpy as np
+
+from ..core import rotations as rot
+from .parts import FORWARD, LEFT
+
+
+def _carried(vector: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """`vector`, at right angles to `start`, after the shortest turn from `start` to `end`."""
+    return vector - (rot.dot(end, vector) / (1.000001 + rot.dot(end, start)))[..., None] * (start + end)
+
+
+# The middle of each limb's range. Its opposite, where a relaxed hinge has no answer, is out of anyone's reach.
+MIDDLES = rot.unit(np.array([[0.87, -0.5, 0], [-0.87, -0.5, 0], [0.2, -0.6, -0.8], [-0.2, -0.6, -0.8]]))
+# Hanging, an elbow bends forward and a knee backward.
+BENDS_TOWARD = np.array([FORWARD, FORWARD, -FORWARD, -FORWARD])
+MIDDLE_HINGES = _carried(np.array([-LEFT, -LEFT, LEFT, LEFT]), -rot.UP, MIDDLES)
+
+_FIRST_SIGN, _BACKWARD_EXTRA, _SURE = np.sin(np.radians([8, 16, 35])).tolist()
+
+
+def relaxed_hinges(directions: np.ndarray, middles: np.ndarray, middle_hinges: np.ndarray) -> np.ndarray:
+    """The hinge that each limb would have if it had swung to where it is without twisting."""
+    return rot.unit(rot.across(_carried(middle_hinges, middles, directions), directions))
+
+
+def bend_twist(sideways: np.ndarray, onward: np.ndarray, fallback: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Radians from the relaxed hinge to the one shown by the bend, and the sine of that bend.
+
+    `sideways` and `onward` are the lower bone's direction along the relaxed hinge and along the way that it would bend.
+    As the limb straightens the answer fades to `fallback`, a complex number; sooner if the bend is a backward one.
+    """
+    shown = onward + 1j * sideways
+    bend = np.abs(shown)
+    shown = shown / (bend + 1e-9)
+    trust = rot.smoothstep(bend, _FIRST_SIGN + _BACKWARD_EXTRA / 2 * (1 - shown.real), _SURE)
+    return np.angle(trust * shown + (1 - trust) * fallback), bend
+
+
+class Governor:
+    """Holds back angles that change too fast, and lets them catch up. It does nothing to ordinary motion."""
+
+    def __init__(self, period: float = math.tau) -> None:
+        self.period = period
+        self.owed: np.ndarray | None = None
+        self.last: np.ndarray | None = None
+
+    def before(self, values: np.ndarray) -> np.ndarray:
+        """The value one frame earlier, for each frame."""
+        earlier = np.concatenate([values[:1] if self.last is None else self.last, values[:-1]])
+        self.last = values[-1:]
+        return earlier
+
+    def follow(self, angles: np.ndarray, limits: np.ndarray) -> np.ndarray:
+        steps = angles - self.before(angles)
+        lag = self.lag(rot.wrap(steps) if math.isfinite(self.period) else steps, limits)
+        return angles if lag is None else angles - lag
+
+    def lag(self, steps: np.ndarray, limits: np.ndarray) -> np.ndarray | None:
+        """How far each of (frames, angles) must trail so that no step passes its limit; None if none need."""
+        late = np.abs(steps) > limits
+        if self.owed is None and not late.any():
+            return None
+        owed = np.zeros(steps.shape[1]) if self.owed is None else self.owed
+        late[0] |= owed != 0
+        lags, limits = np.zeros_like(steps), np.broadcast_to(limits, steps.shape)
+        for column in np.flatnonzero(late.any(axis=0)):
+            behind, frame = float(owed[column]), 0
+            column_steps, column_limits = steps[:, column].tolist(), limits[:, column].tolist()
+            for start in np.flatnonzero(late[:, column]).tolist():
+                while frame < len(steps) and (behind or frame <= start):
+                    frame = frame if behind else start
+                    wanted = math.remainder(behind + column_steps[frame], self.period)
+                    behind = math.copysign(max(abs(wanted) - column_limits[frame], 0.0), wanted)
+                    lags[frame, column] = behind
+                    frame += 1
+        self.owed = lags[-1] if lags[-1].any() else None
+        return lags
