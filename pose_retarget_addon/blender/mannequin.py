@@ -33,7 +33,7 @@ def plain_material(name: str, colour: tuple[float, ...]) -> Any:
     """One colour, in the viewport and in renders."""
     material: Any = bpy.data.materials.new(name)
     material.diffuse_color, material.roughness = colour, 0.5
-    if material.node_tree:  # from Blender 5, a new material renders through nodes
+    if material.node_tree:  # where there are nodes, they decide the render
         shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
         shader.inputs["Base Color"].default_value = colour
     return material

@@ -129,7 +129,7 @@ def _upper_body(
         out = _OUTWARD[side]
         waving = raised * (side == "r")
         wag = np.sin(2 * np.pi * 1.7 * (times - rise)[:, None] - (0.0, 0.9)).T * wagging * waving
-        hanging = _turn((FORWARD, 7 * out), (LEFT, 3 + 19 * out * swing), (UP, -12 * out))
+        hanging = _turn((FORWARD, (7 + 4 * pace) * out), (LEFT, 4 + 19 * out * swing), (UP, -7 * out))
         aloft = _turn((UP, 58 * out), (LEFT, -72), (UP, out * (2 + 17 * wag[0])))
         upper = multiply(chest, blend(hanging, aloft, waving))
         bend = (1 - waving) * (14 + 14 * pace - 11 * out * trailing) + 30 * np.sin(np.pi * waving)
