@@ -1,3 +1,7 @@
+import atexit
+import os
+import sys
+
 import pytest
 
 
@@ -9,3 +13,15 @@ def scene():
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.render.fps = 30
     return bpy.context.scene
+
+
+def pytest_sessionfinish(session):
+    """Leave with pytest's verdict before Blender's own clean-up, which can crash or hang after a good run."""
+    if "bpy" in sys.modules:
+        atexit.register(_leave, session)  # the last one registered runs first
+
+
+def _leave(session):
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(int(session.exitstatus))
