@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.rig import BoneMap, Rig
-from ..retarget.mapping import map_rig
-from .armature import read_rig
-from .control_rigs import Switch
+from ..retarget.mapping import with_choices
+from .armature import require_armature
+from .bone_map_store import read_choices
+from .constraints import Switch, ik_controls, off_switch, overriding_constraints
+from .control_rigs import control_attachments, control_switches, survey
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,17 @@ class Character:
 
 
 def read_character(armature: Any, *, key_ik: bool = False) -> Character:
-    rig = read_rig(armature)
-    return Character(rig, map_rig(rig), (), {})
+    """Changes nothing in the scene."""
+    chosen = read_choices(require_armature(armature))
+    found = survey(armature, chosen)
+    rig, bone_map = found.rig, with_choices(found.rig, found.guess, chosen)
+    overriding = overriding_constraints(armature, rig, bone_map, found.driven)
+    switches = [off_switch(bone, constraint, found.driven) for bone, constraint in overriding]
+    attachments = ik_controls(armature, rig, bone_map, overriding) if key_ik else {}
+    if found.controls:
+        switches += control_switches(armature, found.controls, key_ik)
+        attachments |= control_attachments(rig, bone_map, found.controls, key_ik)
+    return Character(rig, bone_map, tuple(switches), attachments)
 
 
 def get_switch(armature: Any, switch: Switch) -> float:
@@ -27,5 +38,12 @@ def get_switch(armature: Any, switch: Switch) -> float:
 
 
 def set_switch(armature: Any, switch: Switch, value: float) -> None:
-    owner, name = switch.data_path.rsplit(".", 1)
-    setattr(armature.path_resolve(owner), name, value)
+    """The property keeps its type."""
+    typed = type(armature.path_resolve(switch.data_path))(value)
+    if switch.data_path.endswith('"]'):
+        owner, _, key = switch.data_path[:-2].rpartition('["')
+        armature.path_resolve(owner)[key] = typed
+    else:
+        owner, _, key = switch.data_path.rpartition(".")
+        setattr(armature.path_resolve(owner), key, typed)
+    armature.update_tag()

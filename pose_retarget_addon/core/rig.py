@@ -31,6 +31,50 @@ class Rig:
         """(bones, 3), world space."""
         return self.rest[:, :3, 3] @ self.to_world[:3, :3].T + self.to_world[:3, 3]
 
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.parents]
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                children[parent].append(bone)
+        return children
+
+    def descendants(self, bone: int) -> list[int]:
+        """Everything that hangs from the bone, parents first."""
+        found = list(self.children[bone])
+        for child in found:
+            found.extend(self.children[child])
+        return found
+
+    def fork(self, *bones: int) -> int:
+        """The lowest bone that all of these are or hang from, or -1."""
+        first, *others = (self.lineage(bone) for bone in bones)
+        shared = set(first).intersection(*others)
+        return max(shared, default=-1)
+
+    def rearranged(self, parents: dict[int, int]) -> Rig:
+        """The bones that are keys of `parents`, hanging as it says. The order changes only to keep parents first."""
+        place: dict[int, int] = {}
+        for bone in parents:
+            waiting = []
+            while bone >= 0 and bone not in place:
+                waiting.append(bone)
+                bone = parents[bone]
+            for bone in reversed(waiting):
+                place[bone] = len(place)
+        order = list(place)
+        return Rig(
+            names=tuple(self.names[bone] for bone in order),
+            parents=tuple(place.get(parents[bone], -1) for bone in order),
+            rest=self.rest[order],
+            to_world=self.to_world,
+            movable=self.movable[order],
+            inherits_rotation=self.inherits_rotation[order],
+            local_location=self.local_location[order],
+            deforms=self.deforms[order],
+            rotation_locks=self.rotation_locks[order],
+        )
+
     def lineage(self, bone: int) -> list[int]:
         """The bone, then its ancestors up to the top."""
         line = []

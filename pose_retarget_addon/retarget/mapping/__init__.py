@@ -1,20 +1,81 @@
 """Finding the humanoid in an armature."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ...core.body_parts import LABELS, LIMB_JOINTS, REQUIRED, listed
 from ...core.errors import RigError
+from ...core.joints import nearest_parent
 from ...core.rig import BoneMap, Rig
-from .names import readings
+from .body import LIMB_ROOTS, Joints, body_of, oddities
+from .extremities import find_extremities
+from .limbs import choose_limbs
+from .trunk import find_trunk
 
-REQUIRED = ("pelvis", "shoulder_l", "shoulder_r", "hip_l", "hip_r")
+_ADVICE = "Pick a humanoid armature, or choose its bones under Bone Map."
 
 
-def map_rig(rig: Rig) -> BoneMap:
-    for reading in readings(rig):
-        found = {joint: bones[0] for joint, bones in reading.choices.items() if bones}
-        if all(joint in found for joint in REQUIRED):
-            right = rig.lineage(found["shoulder_r"])
-            line = [bone for bone in rig.lineage(found["shoulder_l"]) if bone in right]
-            spine = [b for b in line if b not in rig.lineage(found["pelvis"]) and b != found.get("neck")]
-            if spine:
-                found |= {"spine": spine[-1], "chest": spine[0]}
-            return BoneMap({joint: rig.names[bone] for joint, bone in found.items()}, reading.family)
-    raise RigError("No hips, arms and legs were found in this armature. Pick a humanoid character.")
+def map_rig(rig: Rig, chosen: Mapping[str, str] | None = None) -> BoneMap:
+    """`chosen` is the user's word, from joint to bone name; an empty name leaves that part unmapped."""
+    return with_choices(rig, guess_map(rig, chosen or {}), chosen or {})
+
+
+def guess_map(rig: Rig, chosen: Mapping[str, str]) -> BoneMap:
+    """As much as can be found, which may be too little. Chosen limbs show where to look for the other parts."""
+    limbs = choose_limbs(rig)
+    joints = limbs.joints | {j: rig.index[name] for j, name in chosen.items() if j in LIMB_JOINTS and name in rig.index}
+    if all(joint in joints for joint in LIMB_ROOTS):
+        body = body_of(rig, joints)
+        joints |= find_trunk(rig, joints, body, limbs.reading.choices)
+        joints |= find_extremities(rig, joints, body, limbs.reading.choices)
+    elif limbs.on_all_fours:
+        raise RigError(f"No arms were found: this armature stands on four legs. {_ADVICE}")
+    elif pelvis := limbs.reading.choices.get("pelvis"):
+        joints["pelvis"] = pelvis[0]
+    return BoneMap({joint: rig.names[bone] for joint, bone in joints.items()}, limbs.reading.family, limbs.doubts)
+
+
+def with_choices(rig: Rig, guess: BoneMap, chosen: Mapping[str, str]) -> BoneMap:
+    """The user's choices laid over a guess, checked. A chosen bone is taken from any part that it was guessed for."""
+    gone = {joint: name for joint, name in chosen.items() if name and name not in rig.index}
+    picks = {joint: name for joint, name in chosen.items() if joint not in gone}
+    taken = {name: joint for joint, name in picks.items()}
+    bones = {j: name for j, name in guess.bones.items() if _may_share(j, taken.get(name, j))} | picks
+    bones = {joint: bones[joint] for joint in LABELS if bones.get(joint)}
+    if missing := [joint for joint in REQUIRED if joint not in bones]:
+        raise RigError(f"No bones were found for: {listed(missing)}. {_ADVICE}")
+
+    doubts = {joint: doubt for joint, doubt in guess.doubts.items() if joint in bones and joint not in picks}
+    doubts |= {joint: f'the chosen bone "{name}" is not in the armature' for joint, name in gone.items()}
+    if picks:
+        doubts |= _misfits(rig, {joint: rig.index[name] for joint, name in bones.items()}, picks)
+    doubts = {joint: f"{LABELS[joint]}: {doubt}." for joint, doubt in doubts.items()}
+    shown_by = {joint: name for joint, name in guess.shown_by.items() if bones.get(joint) == guess.bones[joint]}
+    return replace(guess, bones=bones, doubts=doubts, shown_by=shown_by)
+
+
+def _may_share(one: str, other: str) -> bool:
+    return one == other or {one, other} == {"spine", "chest"}
+
+
+def _misfits(rig: Rig, joints: Joints, picks: Mapping[str, str]) -> dict[str, str]:
+    """Doubts about the user's choices. Those that cannot work at all are refused."""
+    owners: dict[int, str] = {}
+    doubts = oddities(rig, joints)
+    for joint, bone in joints.items():
+        name, owner = rig.names[bone], owners.setdefault(bone, joint)
+        if not _may_share(joint, owner):
+            raise RigError(
+                f'"{name}" is chosen for both {LABELS[owner]} and {LABELS[joint]}. Change one under Bone Map.'
+            )
+        above = nearest_parent(joint, set(joints))
+        if above is None or joints[above] in rig.lineage(bone) or not (joint in picks or above in picks):
+            continue
+        if bone in rig.lineage(joints[above]):
+            raise RigError(
+                f'{LABELS[joint]} ("{name}") is above {LABELS[above]} ("{rig.names[joints[above]]}") in the armature. '
+                "Change one under Bone Map."
+            )
+        if joint != "spine":  # upper and lower bodies may be siblings
+            doubts[joint] = f"it does not hang from the {LABELS[above].lower()}"
+    return doubts

@@ -15,6 +15,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[左右]|[^\W\dA-Za-z_左�
 _SIDE_WORDS = {"l": "l", "left": "l", "lf": "l", "左": "l", "r": "r", "right": "r", "rt": "r", "右": "r"}
 _GLUED_SIDE = re.compile(r"(left|right|l|r)(.+)")
 _SILENT_WORDS = {"c", "m", "x", "fk"}  # marks of the centre line, and of forward controls
+_APART = {"root", "eye_l", "eye_r"}  # often prefixed unlike the body: RL_BoneRoot, J_Adj_L_FaceEye
 _LONGEST_STEM = 4  # words
 _MOST_AFFIXES = 3
 
@@ -30,7 +31,7 @@ class Reading:
     choices: dict[str, list[int]]
 
 
-def readings(rig: Rig) -> list[Reading]:
+def readings(rig: Rig) -> Iterator[Reading]:
     """Likeliest first."""
     by_affix: dict[Affix, Stems] = defaultdict(lambda: defaultdict(list))
     for bone, name in enumerate(rig.names):
@@ -38,25 +39,30 @@ def readings(rig: Rig) -> list[Reading]:
             by_affix[affix][stem, side].append(bone)
     deforms = rig.deforms.tolist()
 
-    def weight(stems: Stems) -> float:
-        return sum(1.0 if deforms[bones[0]] else 0.7 for bones in stems.values())
+    def weight(affix: Affix) -> float:
+        return sum(1.0 if deforms[bones[0]] else 0.7 for bones in by_affix[affix].values())
 
     # A character's bones share their prefix and suffix; `ik_foot_l` and `thigh_twist_l` do not share them.
-    ranked = sorted(by_affix.values(), key=weight, reverse=True)
+    ranked = sorted(by_affix, key=weight, reverse=True)
     all_names = "\n".join(rig.names)
-    scored = []
-    for rank, stems in enumerate(ranked[:_MOST_AFFIXES]):
+    for affix in ranked[:_MOST_AFFIXES]:
+        own = [by_affix[affix]]
+        any_prefix = own + [by_affix[other] for other in ranked if other != affix and other[1] in ("", affix[1])]
+        scored = []
         for label, marks, wanted in _families():
-            choices = {joint: [b for key in keys for b in stems.get(key, ())] for joint, keys in wanted.items()}
+            choices = {
+                joint: [b for stems in (any_prefix if joint in _APART else own) for k in keys for b in stems.get(k, ())]
+                for joint, keys in wanted.items()
+            }
             score = len({bones[0] for bones in choices.values() if bones})
             if marks:
                 score += 3 if any(mark in all_names for mark in marks) else -1
-            scored.append((rank, -score, len(scored), Reading(label, choices)))
-    return [reading for *_, reading in sorted(scored)]
+            scored.append((-score, len(scored), Reading(label, choices)))
+        yield from (reading for *_, reading in sorted(scored))
 
 
 def side_of(name: str) -> str:
-    """ "l", "r", or "" where the name does not say."""
+    """One of SIDES, or empty where the name does not say."""
     return _words(name)[1]
 
 

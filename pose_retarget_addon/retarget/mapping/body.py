@@ -1,0 +1,117 @@
+"""What four limbs tell of the body: its axes, whether it stands like a person, and which side is its left."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.joints import ARMS, LEGS, LIMBS, SIDES, opposite
+from ...core.rig import Rig
+from ...core.rotations import across, cross, length, unit
+from .names import side_of
+
+Joints = dict[str, int]  # joint name to bone
+
+LIMB_ROOTS = tuple(limb[0] for limb in LIMBS)
+MOST_LEG_ANGLE = math.radians(55)  # from straight down the trunk
+_SEGMENT_RATIOS = (0.45, 2.0)  # forearm to upper arm, or shin to thigh
+_SOME_EVIDENCE, _CLEAR_EVIDENCE = 0.5, 2.0
+
+
+@dataclass(frozen=True)
+class Body:
+    """World space."""
+
+    hips: np.ndarray
+    shoulders: np.ndarray
+    up: np.ndarray
+    left: np.ndarray
+    forward: np.ndarray
+    trunk: float  # from the hips to the shoulders
+
+    def height(self, points: np.ndarray) -> np.ndarray:
+        """0 at the hips and 1 at the shoulders."""
+        return (points - self.hips) @ self.up / self.trunk
+
+
+def body_of(rig: Rig, limbs: Joints) -> Body:
+    shoulder_l, shoulder_r, hip_l, hip_r = rig.heads[[limbs[joint] for joint in LIMB_ROOTS]]
+    hips, shoulders = (hip_l + hip_r) / 2, (shoulder_l + shoulder_r) / 2
+    up = unit(shoulders - hips)
+    left = unit(across(hip_l - hip_r, up))
+    return Body(hips, shoulders, up, left, cross(left, up), math.dist(shoulders, hips) + 1e-12)
+
+
+def _direction(rig: Rig, limbs: Joints, pair: tuple[tuple[str, str, str], ...]) -> np.ndarray:
+    """Where both arms or both legs point, summed; zero for limbs of one bone."""
+    chains = [[limbs[joint] for joint in limb if joint in limbs] for limb in pair]
+    return unit(rig.heads[[chain[-1] for chain in chains]] - rig.heads[[chain[0] for chain in chains]]).sum(axis=0)
+
+
+def stands_on_all_fours(rig: Rig, limbs: Joints) -> bool:
+    legs, arms = _direction(rig, limbs, LEGS), _direction(rig, limbs, ARMS)
+    across_trunk = abs(unit(legs) @ body_of(rig, limbs).up) < math.cos(MOST_LEG_ANGLE)
+    return bool(across_trunk and arms @ unit(legs) > 1.5)
+
+
+def oddities(rig: Rig, limbs: Joints) -> dict[str, str]:
+    """Joints that do not lie as a person's do."""
+    odd = {}
+    for limb in LIMBS:
+        if all(joint in limbs for joint in limb):
+            top, middle, end = (rig.heads[limbs[joint]] for joint in limb)
+            upper, lower = math.dist(top, middle), math.dist(middle, end)
+            if not _SEGMENT_RATIOS[0] * upper < lower < _SEGMENT_RATIOS[1] * upper:
+                odd[limb[1]] = "the two parts of this limb are very unequal in length"
+    body = body_of(rig, limbs)
+    for left, right in (ARMS, LEGS):
+        one, other = limbs[left[0]], limbs[right[0]]
+        level = abs(unit(rig.heads[one] - rig.heads[other]) @ body.left) > 0.85
+        if not level or rig.fork(one, other) in (one, other):
+            odd |= dict.fromkeys((left[0], right[0]), "the left and the right do not mirror each other")
+    if rig.fork(limbs["shoulder_l"], limbs["hip_l"]) in (limbs["shoulder_l"], limbs["hip_l"]):
+        odd["shoulder_l"] = "the arm and the leg hang one from the other"
+    legs = unit(_direction(rig, limbs, LEGS))
+    if length(legs) > 0.5 and -legs @ body.up < math.cos(MOST_LEG_ANGLE):
+        odd |= {leg[0]: "the legs do not run down from the trunk in the rest pose" for leg in LEGS}
+    return odd
+
+
+def with_true_sides(rig: Rig, limbs: Joints) -> tuple[Joints, dict[str, str]]:
+    """The same limbs with left on the left, and any doubts. Clear geometry outranks names; names outrank a hint."""
+    body = body_of(rig, limbs)
+    if (rig.heads[limbs["shoulder_l"]] - rig.heads[limbs["shoulder_r"]]) @ body.left < 0:
+        arms = {joint for arm in ARMS for joint in arm}
+        limbs = {opposite(joint) if joint in arms else joint: bone for joint, bone in limbs.items()}
+    votes = {joint: {joint[-1]: 1, "": 0}.get(side_of(rig.names[limbs[joint]]), -1) for joint in LIMB_ROOTS}
+    evidence, doubts = _faces_forward(rig, limbs, body), {}
+    if sum(votes.values()) and abs(evidence) < _CLEAR_EVIDENCE:
+        evidence = sum(votes.values())
+    elif abs(evidence) < _SOME_EVIDENCE:
+        evidence = -body.forward[1]
+        doubts["pelvis"] = "nothing shows which way the character faces, so Blender's front (-Y) was assumed"
+    for joint, vote in votes.items():
+        if vote * evidence < 0:
+            doubts[joint if evidence > 0 else opposite(joint)] = "its name says the other side; its place was trusted"
+    return (limbs if evidence >= 0 else {opposite(joint): bone for joint, bone in limbs.items()}), doubts
+
+
+def _faces_forward(rig: Rig, limbs: Joints, body: Body) -> float:
+    """Positive where toes and knees point along `body.forward` and elbows against it."""
+    evidence = 0.0
+    for side in SIDES:
+        for parts, weight in ((("hip", "knee", "ankle"), 0.5), (("shoulder", "elbow", "wrist"), -0.25)):
+            bones = [limbs.get(f"{part}_{side}", -1) for part in parts]
+            if -1 in bones:
+                continue
+            top, middle, end = rig.heads[bones]
+            size = math.dist(top, end) + 1e-12
+            forward = across(body.forward, (end - top) / size) / size
+            evidence += weight * _clipped((middle - top) @ forward / 0.03)
+            if parts[0] == "hip" and (foot := rig.descendants(bones[2])):
+                evidence += 1.5 * _clipped((rig.heads[foot].mean(axis=0) - end) @ forward / 0.08)
+    return evidence
+
+
+def _clipped(value: float) -> float:
+    return max(-1.0, min(1.0, float(value)))

@@ -1,0 +1,78 @@
+"""Arms and legs: by their names where ancestry and geometry agree, and otherwise by the skeleton's shape."""
+
+from dataclasses import dataclass
+from itertools import product
+
+from ...core.body_parts import LIMB_JOINTS
+from ...core.joints import LIMBS
+from ...core.rig import Rig
+from .body import LIMB_ROOTS, Joints, oddities, stands_on_all_fours, with_true_sides
+from .names import Reading, readings
+from .structure import find_limbs
+
+BY_SHAPE = Reading("Found by shape", {})
+_MOST_CHOICES = 4
+
+
+@dataclass(frozen=True)
+class Limbs:
+    joints: Joints  # lacks some of LIMB_ROOTS if there is no humanoid
+    reading: Reading  # the names that can be trusted for the other parts
+    doubts: dict[str, str]
+    on_all_fours: bool = False
+
+
+def choose_limbs(rig: Rig) -> Limbs:
+    named, reading = _by_name(rig)
+    rooted = all(joint in named for joint in LIMB_ROOTS)
+    doubts = oddities(rig, named) if rooted else {}
+    if doubts or len(named) < len(LIMB_JOINTS):
+        shaped, shape_doubts = find_limbs(rig)
+        on_limbs = {bone for end in shaped.values() for bone in rig.lineage(end)}
+        agree = on_limbs.issuperset(named.values())
+        sounder = bool(doubts) and not shape_doubts
+        fuller = len(shaped) > len(named) and (agree or bool(doubts) or not shape_doubts)
+        if shaped and (not rooted or sounder or fuller):
+            joints, side_doubts = with_true_sides(rig, shaped)
+            if len(named) == len(LIMB_JOINTS):
+                shape_doubts |= _overruled(rig, named, joints)
+            trusted = Reading(BY_SHAPE.family, reading.choices if agree and not doubts else {})
+            return Limbs(joints, trusted, shape_doubts | side_doubts)
+        if not rooted:
+            return Limbs(named, reading, {})
+        if stands_on_all_fours(rig, named):
+            return Limbs({}, reading, {}, on_all_fours=True)
+    joints, side_doubts = with_true_sides(rig, named)
+    return Limbs(joints, reading, doubts | side_doubts)
+
+
+def _overruled(rig: Rig, named: Joints, found: Joints) -> dict[str, str]:
+    return {
+        joint: f'"{rig.names[bone]}" is named for it, but does not lie where it should'
+        for joint, bone in named.items()
+        if found.get(joint) != bone
+    }
+
+
+def _by_name(rig: Rig) -> tuple[Joints, Reading]:
+    """The first reading that gives whole, plausible limbs, or else the one that gives most."""
+    best: tuple[Joints, Reading] | None = None
+    for reading in readings(rig):
+        joints: Joints = {}
+        for limb in LIMBS:
+            joints |= _named_limb(rig, limb, reading)
+        if len(joints) == len(LIMB_JOINTS) and not oddities(rig, joints):
+            return joints, reading
+        if best is None or len(joints) > len(best[0]):
+            best = joints, reading
+    return best or ({}, BY_SHAPE)
+
+
+def _named_limb(rig: Rig, limb: tuple[str, str, str], reading: Reading) -> Joints:
+    tops, middles, ends = (reading.choices.get(joint, [])[:_MOST_CHOICES] for joint in limb)
+    halves = [(top, middle) for top, middle in product(tops, middles) if top in rig.lineage(middle)[1:]]
+    wholes = [(*half, end) for half, end in product(halves, ends) if half[1] in rig.lineage(end)[1:]]
+    # A foot or a hand may hang from the root, or from a control.
+    loose = [(*h, end) for h, end in product(halves, ends) if rig.fork(h[0], end) not in (h[0], end)]
+    options: list[tuple[int, ...]] = [*wholes, *loose, *halves, *((top,) for top in tops)]
+    return dict(zip(limb, options[0], strict=False)) if options else {}
