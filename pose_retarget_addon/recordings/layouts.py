@@ -15,8 +15,8 @@ class Layout:
     label: str
     source_names: tuple[str, ...]
     joints: tuple[str, ...]  # our names, in the same order
-    axes: tuple[str, ...] = ("+X", "-Z", "+Y")  # the source's usual axes that become Blender's X, Y and Z
-    confidence_full: float = 1  # the confidence of a well-tracked joint
+    axes: tuple[str, ...]  # the source's usual axes that become Blender's X, Y and Z
+    rate: float = 30  # assumed where a file gives none
     longer: tuple[int, ...] = ()  # joint counts of relatives that start with these joints
     sensor: bool = False  # a depth sensor, whose files nearly always keep `axes`
 
@@ -44,3 +44,12 @@ def layout_joints(stem: str) -> tuple[str, ...]:
 def source_joints(stem: str) -> tuple[str, ...]:
     """The source's own names, in its order."""
     return layouts()[stem].source_names
+
+
+@cache
+def layouts_by_size() -> dict[int, list[Layout]]:
+    sizes: dict[int, list[Layout]] = {}
+    for layout in layouts().values():
+        for size in (len(layout.joints), *layout.longer):
+            sizes.setdefault(size, []).append(layout)
+    return sizes

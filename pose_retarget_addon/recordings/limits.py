@@ -15,3 +15,13 @@ def check_unpacked(size: int) -> None:
             f"It unpacks to {size / 1024**3:.1f} GB, past the limit of {MAX_UNPACKED_BYTES // 1024**3} GB. "
             "Split it into shorter takes."
         )
+
+
+def check_joints(count: int) -> None:
+    if count > MAX_JOINTS:
+        raise RecordingError(f"It has {count:,} joints, past the limit of {MAX_JOINTS:,}. Export the body alone.")
+
+
+def check_nesting(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise RecordingError(f"It is nested more than {MAX_NESTING} deep. Save the joints in a flatter form.")

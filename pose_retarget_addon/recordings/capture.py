@@ -1,0 +1,44 @@
+"""What every reader gives: the file's numbers in order, with nothing yet concluded about them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(eq=False)
+class Capture:
+    """A row is one body in one frame. None stands for what the file does not say."""
+
+    points: np.ndarray  # (rows, joints, 3), in the file's units and axes
+    confidence: np.ndarray | None = None  # (rows, joints), on the file's scale
+    names: tuple[str, ...] | None = None  # the file's
+    joints: tuple[str, ...] | None = None  # ours, where the reader knows more than the names tell
+    frames: np.ndarray | None = None  # (rows,), frame numbers
+    stamps: np.ndarray | None = None  # (rows,), in `time_unit`
+    people: np.ndarray | None = None  # (rows,), ids as text
+    tracked_ids: bool = True  # False when `people` are fixed slots, which never pass from one id to another
+    hand_states: np.ndarray | None = None  # (rows, 2)
+    rate: float | None = None
+    time_unit: str | None = None
+    units: str | None = None
+    skeleton: str = ""  # the name of a format that defines its own skeleton
+    warnings: list[str] = field(default_factory=list)
+
+    def keep(self, rows: np.ndarray | slice) -> None:
+        for name in ("points", "confidence", "frames", "stamps", "people", "hand_states"):
+            if (values := getattr(self, name)) is not None:
+                setattr(self, name, values[rows])
+
+
+def spread(count: int, most: int) -> np.ndarray:
+    """At most `most` indices, evenly through `count` items."""
+    return np.linspace(0, count - 1, min(count, most)).astype(int)
+
+
+def codes_of(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values in order of first appearance, and each value's place among them."""
+    distinct, first, inverse = np.unique(values, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return distinct[order], np.argsort(order)[inverse]

@@ -1,0 +1,214 @@
+"""Delimited text as a table of numbers, with whatever stands above them."""
+
+from __future__ import annotations
+
+import csv
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..core.errors import RecordingError
+from .capture import spread
+from .cells import clock_seconds, number
+
+_SEPARATORS = ("\t", ";", "|", ",", None)  # None is any run of spaces
+_MOST_HEADER_LINES = 200
+_BRACKETED = re.compile(r"\"?[\[(]+([-+\d\s.,eE\[\]()]*)[\])]\"?")
+_CONTENT = re.compile(r"[^\s,;|\"]")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str | None
+    decimal: str
+
+    def split(self, line: str) -> list[str]:
+        if '"' not in line:
+            return line.split(self.separator)
+        try:
+            return next(csv.reader([line.strip(" ")], delimiter=self.separator or " ", skipinitialspace=True))
+        except csv.Error:
+            return [line]
+
+    def numbers(self, line: str) -> list[float | None]:
+        return [number(cell, self.decimal) for cell in self.split(line)]
+
+
+@dataclass
+class Sheet:
+    above: list[list[str]]  # titles and headers, in cells
+    numbers: np.ndarray  # (rows, columns); NaN for text
+    lines: list[str]  # the rows as written
+    dialect: Dialect
+    worded: set[int]  # the columns that hold text
+    warnings: list[str] = field(default_factory=list)
+
+    def text(self, column: int) -> list[str]:
+        rows = map(self.dialect.split, self.lines)
+        return [cells[column].strip() if column < len(cells) else "" for cells in rows]
+
+
+def read_sheet(text: str) -> Sheet:
+    written = text.splitlines()
+    lines = [line for line in written if _CONTENT.search(line)]
+    if not lines:
+        raise RecordingError("It is empty. Choose a file that holds joint positions.")
+    groups = _open_brackets(lines)
+    probe = [lines[i] for i in spread(len(lines), 12)[min(len(lines), 12) // 4 :]]
+    dialect = _dialect(probe)
+    if dialect is None:  # several separators at once
+        lines = [line.replace(",", " ").replace(";", " ") for line in lines]
+        return read_sheet("\n".join(lines))
+    rows = [dialect.numbers(line) for line in probe]
+    width = max(Counter(map(len, rows)).items(), key=lambda item: item[0] * item[1])[0]
+    full = [row for row in rows if len(row) == width]
+    worded = {i for i in range(width) if sum(row[i] is None for row in full) > len(full) / 2}
+
+    start = next(
+        (i for i, line in enumerate(lines[:_MOST_HEADER_LINES]) if _starts_data(dialect, line, worded, width)), None
+    )
+    if start is None:
+        raise RecordingError("It holds no rows of numbers. Choose a file that holds joint positions.")
+    above = [[cell.strip() for cell in dialect.split(line.lstrip("#% "))] for line in lines[:start]]
+    if groups and above:
+        above[-1] = _name_groups(above[-1], dialect.split(groups))
+    sheet = Sheet(above, np.empty((0, 0)), lines[start:], dialect, worded)
+    try:
+        _read_regular(sheet, width)
+    except ValueError:
+        _read_irregular(sheet, width, written)
+    return sheet
+
+
+def _open_brackets(lines: list[str]) -> str:
+    """Spreads cells such as "(1, 2, 3)" over columns, in place. Gives a row with each such cell as <its size>."""
+    model = lines[len(lines) // 2]
+    if not re.search(r"[\[(]\s*[-+\d.]+[\s,]+[-+\d.]", model):
+        return ""
+    outside = _BRACKETED.sub("0", model)
+    separator = next((mark for mark in "\t;|," if mark in outside), " ")
+
+    def items(match: re.Match[str]) -> list[str]:
+        return re.findall(r"[^\s,\[\]()]+", match[1])
+
+    lines[:] = [_BRACKETED.sub(lambda match: separator.join(items(match)), line) for line in lines]
+    return _BRACKETED.sub(lambda match: f"<{len(items(match))}>", model)
+
+
+def _name_groups(header: list[str], groups: list[str]) -> list[str]:
+    parts = {"<2>": "xy", "<3>": "xyz", "<4>": "xyzc"}
+    pairs = zip(header, groups, strict=False)
+    return [f"{name} {part}".strip() for name, group in pairs for part in parts.get(group.strip(), " ")]
+
+
+def _dialect(probe: list[str]) -> Dialect | None:
+    """The first that makes numbers of most of the digits. None if only a mixture of separators does."""
+    text = "\n".join(line[:400] for line in probe)
+    decimal = "," if len(re.findall(r",\d+(?![\d.,])", text)) > 2 * len(re.findall(r"\.\d+(?![\d.])", text)) else "."
+
+    def digits(dialect: Dialect, lines: list[str]) -> int:
+        cells = (cell for line in lines for cell in dialect.split(line))
+        return sum(len(re.sub(r"\D", "", cell)) for cell in cells if number(cell, dialect.decimal) is not None)
+
+    lines = text.split("\n")[-4:]
+    most = digits(Dialect(None, "."), [re.sub(r'[,;|"]', " ", line) for line in lines])
+    for separator in _SEPARATORS:
+        marks = ("," if re.search(r'"[-\d.]+,\d+"', text) else ".",) if separator == "," else (decimal, ",")
+        for dialect in (Dialect(separator, mark) for mark in marks):
+            if (separator is None or separator in text) and not (
+                separator == "," and re.fullmatch(r"(\s*-?\d+,\d+([eE][-+]\d+)?)+", text)
+            ):
+                if digits(dialect, lines) >= 0.7 * most:
+                    return dialect
+    return None if re.search("[,;]", text) else Dialect(None, ".")
+
+
+def _is_data(row: list[float | None], worded: set[int]) -> bool:
+    found = sum(value is not None and value == value for value in row)
+    stray = sum(value is None and i not in worded for i, value in enumerate(row))
+    return found > 2 * stray or (not stray and not worded)
+
+
+def _starts_data(dialect: Dialect, line: str, worded: set[int], width: int) -> bool:
+    row = dialect.numbers(line)
+    values = [value for value in row if value is not None and value == value]
+    numbers_columns = len(values) > 20 and np.all(np.diff(values) == 1)  # as pandas heads a bare array
+    timed = not values and worded and not math.isnan(clock_seconds(line)) and row.count(None) == 1
+    return (
+        len(row) > width / 3
+        and not numbers_columns
+        and bool(timed or _is_data(row, worded))
+        and not line.startswith("#")
+    )
+
+
+def _read_regular(sheet: Sheet, width: int) -> None:
+    """In one pass of NumPy's parser. ValueError if any row is out of the ordinary."""
+    separator, lines = sheet.dialect.separator, sheet.lines
+    if sheet.dialect.decimal == ",":
+        if separator == "," or any("." in line for line in lines):
+            raise ValueError("a decimal comma beside other marks")
+        lines = [line.replace(",", ".") for line in lines]
+    skipped = set(sheet.worded)
+    if separator and all(line.rstrip(" ").endswith(separator) for line in lines):
+        skipped.add(width - 1)
+    used = [column for column in range(width) if column not in skipped]
+    if skipped and (not used or any(len(sheet.dialect.split(line)) != width for line in sheet.lines)):
+        raise ValueError("rows differ in length")
+    sheet.numbers = np.loadtxt(
+        lines, delimiter=separator, comments=None, quotechar='"', ndmin=2, usecols=used if skipped else None
+    )
+    if skipped:
+        found, sheet.numbers = sheet.numbers, np.full((len(lines), width), np.nan)
+        sheet.numbers[:, used] = found
+
+
+def _read_irregular(sheet: Sheet, width: int, written: list[str]) -> None:
+    """Row by row, passing over comments and repeated headers, and saying what else was not understood."""
+    dialect = sheet.dialect
+    sizes = [len(dialect.split(line)) for line in sheet.lines]
+    counts = Counter(sizes)
+    width = max([width, *(size for size, count in counts.items() if count > 1 + len(sizes) / 20)])
+    numbers, kept, odd = np.full((len(sizes), width), np.nan), [], []
+    for line in sheet.lines:
+        cells = dialect.split(line)
+        row = _plain_numbers(cells, dialect.decimal) or dialect.numbers(line)
+        if None in row and not _is_data(row, sheet.worded):
+            continue
+        if len(row) <= 2 < width <= 14:  # a frame's number or count, between rows of joints
+            continue
+        if any(value == value for value in row[width:]):  # its cells are out of place
+            odd.append((line, f"has {len(row)} cells where the others have {width}"))
+            row = []
+        elif None in row and (
+            stray := [cells[i] for i, value in enumerate(row) if value is None and i not in sheet.worded]
+        ):
+            odd.append((line, f"has '{stray[0].strip()[:20]}' where a number belongs"))
+        elif 3 < len(row) < width - 1 and counts[len(row)] == 1 and line is not sheet.lines[-1]:
+            odd.append((line, f"has {len(row)} cells where the others have {width}"))
+            row = []
+        numbers[len(kept), : len(row[:width])] = row[:width]
+        kept.append(line)
+
+    def place(line: str) -> str:
+        return f"Line {written.index(line) + 1}" if line in written else "A line"
+
+    if kept and kept[-1] is sheet.lines[-1] and counts[sizes[-1]] == 1 and sizes[-1] < width - 1:
+        raise RecordingError(f"{place(kept[-1])}, the last, is cut off. Export the file again, or delete that line.")
+    if odd:
+        others = f", and {len(odd) - 1} more lines have such faults" if len(odd) > 1 else ""
+        sheet.warnings.append(f"{place(odd[0][0])} {odd[0][1]}{others}. Those samples are treated as lost.")
+    sheet.numbers, sheet.lines = numbers[: len(kept)], kept
+
+
+def _plain_numbers(cells: list[str], decimal: str) -> list[float | None]:
+    """Quickly, for a row of only numbers and empty cells; otherwise nothing."""
+    try:
+        if decimal == ".":
+            return [float(cell or "nan") for cell in cells]
+        return [float(cell.replace(".", "?").replace(",", ".") or "nan") for cell in cells]
+    except ValueError:
+        return []

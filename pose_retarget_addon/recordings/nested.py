@@ -1,0 +1,298 @@
+"""Joints in nested lists and dictionaries: JSON, JSON Lines, .npz and pickled .npy."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import RecordingError
+from .arrangement import arrange
+from .capture import Capture, codes_of
+from .cells import number
+from .labels import preference, with_role
+from .limits import MAX_JOINTS, MAX_NESTING, check_nesting, check_unpacked
+from .names import are_joint_names, squash
+from .tables import Table, describe_rows, from_table
+
+_FEWEST_JOINTS = 8
+_Facts = dict[str, Any]
+_CONTAINERS = (list, dict, np.ndarray)
+
+
+@dataclass
+class _Body:
+    joints: Any  # a list or a dictionary
+    facts: _Facts  # the plain values and scores of the dictionaries around it
+    place: tuple[int, ...]  # in each list around it
+
+
+def parse_json(text: str) -> Any:
+    """One document, or several in a row as JSON Lines has them."""
+    decoder, gap, documents, at = json.JSONDecoder(), re.compile(r"[\s,]*"), [], 0
+    try:
+        while (at := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            document, at = decoder.raw_decode(text, at)
+            documents.append(document)
+    except json.JSONDecodeError as error:
+        fault = "is cut off" if len(text.rstrip()) - error.pos < 40 else "is not valid JSON"
+        raise RecordingError(f"It {fault} at line {error.lineno}, column {error.colno}. Export it again.") from error
+    except RecursionError:
+        check_nesting(MAX_NESTING + 1)
+    except ValueError as error:
+        raise RecordingError("It holds a number that is too long to read. Export it again.") from error
+    return documents[0] if len(documents) == 1 else documents
+
+
+def read_nested(document: Any, layout: str | None) -> Capture:
+    """From the likeliest part of the document that holds joints."""
+    _measure(document, 0, {})
+    parts = list(_parts(document, "", {}))
+    refusals = []
+    for _, part, facts in sorted(parts, key=lambda part: _rank(part[0]), reverse=True):
+        try:
+            if capture := _read_part(part, facts, layout):
+                _add_facts(capture, [(path.rpartition(".")[2], value) for path, value, _ in parts])
+                return capture
+        except RecordingError as refusal:
+            refusals.append(refusal)
+    raise refusals[0] if refusals else RecordingError("It holds no joints. Choose a recording of joint positions.")
+
+
+def _measure(node: Any, depth: int, sizes: dict[int, int]) -> int:
+    """The bytes that it takes when spelled out; a pickle can refer to one list a billion times."""
+    check_nesting(depth)
+    if not isinstance(node, list | dict):
+        return int(getattr(node, "nbytes", 8))
+    if id(node) in sizes:
+        return sizes[id(node)]
+    size = 8 * len(node)
+    for item in node.values() if isinstance(node, dict) else node:
+        if isinstance(item, _CONTAINERS):
+            size += _measure(item, depth + 1, sizes)
+    check_unpacked(size)
+    if size > 4096:
+        sizes[id(node)] = size
+    return size
+
+
+@lru_cache(maxsize=1024)
+def _rank(key: str) -> tuple[int, bool, bool]:
+    plain = key.lower()
+    other = re.search("face|hand|vert|score|conf|hint|edge|link", plain)
+    return -1 if other else preference(key), bool(re.search("joint|keyp|landm|position", plain)), "pose" in plain
+
+
+def _parts(node: Any, path: str, facts: _Facts) -> Iterator[tuple[str, Any, _Facts]]:
+    """Every value that is reached through dictionaries alone."""
+    if isinstance(node, np.ndarray) and node.ndim == 0:
+        node = node.item()
+    if isinstance(node, dict) and not _is_numbered(node) and not _names_joints(tuple(node)):
+        facts = facts | _plain_values(node)
+        for key, value in node.items():
+            yield from _parts(value, f"{path}.{key}", facts)
+    else:
+        yield path, node, facts
+        if isinstance(node, dict):
+            yield from ((key, value, facts) for key, value in _plain_values(node).items())
+
+
+def _plain_values(node: dict[str, Any]) -> _Facts:
+    return {key: value for key, value in node.items() if not isinstance(value, _CONTAINERS)}
+
+
+def _is_numbered(node: dict[str, Any]) -> bool:
+    """Keys such as "0" or "frame_12" make a dictionary a list."""
+    return bool(node) and all(re.search(r"\d(\.[a-z]{3,4})?$", key) for key in node)
+
+
+@lru_cache(maxsize=256)
+def _names_joints(keys: tuple[str, ...]) -> bool:
+    return _FEWEST_JOINTS <= len(keys) <= 8 * MAX_JOINTS and (
+        are_joint_names(keys)
+        or sum(bool(re.search(r"^[xX]_?\d|[_. a-z]X$|[_. ]x$", key)) for key in keys) >= _FEWEST_JOINTS
+    )
+
+
+def _read_part(part: Any, facts: _Facts, layout: str | None) -> Capture | None:
+    if isinstance(part, list) and part and isinstance(part[0], list | np.ndarray | float):
+        try:
+            part = np.array(part, float)
+        except (TypeError, ValueError, OverflowError):  # ragged, or of dictionaries
+            pass
+    if isinstance(part, np.ndarray):
+        return arrange(part, layout) if part.dtype.kind in "fiu" and part.size >= 30 else None
+    if isinstance(part, dict) and _names_joints(tuple(part)):
+        columns = {
+            key: value
+            for key, value in part.items()
+            if isinstance(value, list | np.ndarray) and np.size(value[:1]) and len(value) > 4
+        }
+        if len(columns) >= _FEWEST_JOINTS:  # a series a joint
+            part = [dict(zip(columns, frame, strict=True)) for frame in zip(*columns.values(), strict=False)]
+    if isinstance(part, list) and all(_is_joint(item) and isinstance(item, dict) for item in part) and part:
+        return from_table(_table([_flatten(item, "", {}) for item in part]), layout)
+    bodies = list(_bodies(part, facts, ()))
+    return _read_bodies(bodies, layout) if bodies else None
+
+
+def _is_joint(node: Any) -> bool:
+    if isinstance(node, dict):
+        inner = (value for key, value in node.items() if re.search("pos|loc|trans|coord|point|xyz|world", key.lower()))
+        return (
+            any(key[-1:] in "xX" and f"{key[:-1]}{chr(ord(key[-1]) + 1)}" in node for key in node if key)
+            and len(node) < 24
+            or any(map(_is_joint, inner))
+        )
+    return (
+        isinstance(node, list | np.ndarray)
+        and np.iterable(node)
+        and 2 <= len(node) <= 14
+        and not isinstance(node[0], _CONTAINERS)
+    )
+
+
+def _is_body(items: list[Any]) -> bool:
+    if len(items) < _FEWEST_JOINTS:
+        return False
+    first = next((item for item in items if item is not None), None)
+    return _is_joint(first) or (len(items) >= 30 and isinstance(first, int | float))
+
+
+def _bodies(node: Any, facts: _Facts, place: tuple[int, ...]) -> Iterator[_Body]:
+    if isinstance(node, np.ndarray):
+        node = node.tolist()
+    if isinstance(node, list):
+        if _is_body(node):
+            yield _Body(node, facts, place)
+        else:
+            for i, item in enumerate(node):
+                yield from _bodies(item, facts, (*place, i))
+    elif isinstance(node, dict):
+        if _names_joints(tuple(node)) or (_is_numbered(node) and _is_body(list(node.values()))):
+            yield _Body(node, facts | _plain_values(node), place)
+        elif _is_numbered(node):
+            numbers = {key: float(re.findall(r"\d+(?:\.\d+)?", key)[-1]) for key in node}
+            for i, key in enumerate(sorted(node, key=numbers.__getitem__)):
+                label = "body" if len(node) <= 6 else "time" if "." in key and key[-1].isdigit() else "frame"
+                yield from _bodies(node[key], facts | {label: key if label == "body" else numbers[key]}, (*place, i))
+        elif node.get("tracked") is not False:
+            scores = {
+                "scores": value
+                for key, value in node.items()
+                if isinstance(value, list) and re.search("score|conf|visib", key.lower())
+            }
+            facts = facts | _plain_values(node) | scores
+            for key in sorted((key for key in node if isinstance(node[key], _CONTAINERS)), key=_rank, reverse=True):
+                if found := list(_bodies(node[key], facts, place)):
+                    yield from found
+                    return
+
+
+def _read_bodies(bodies: list[_Body], layout: str | None) -> Capture:
+    first = bodies[0].joints
+    if isinstance(first, list) and not any(isinstance(joint, dict) for joint in first):
+        bodies = [body for body in bodies if isinstance(body.joints, list) and len(body.joints) == len(first)]
+        capture = _read_arrays(bodies, layout)
+    else:
+        capture = from_table(_table([_flatten(body.joints, "", {}) for body in bodies]), layout)
+    if len(capture.points) != len(bodies):
+        return capture
+    # Of the lists around a body, the longest is time. Any other lists people.
+    depth = max(len(body.place) for body in bodies)
+    places = np.array([(*body.place, *[0] * (depth + 1 - len(body.place))) for body in bodies])
+    time = int(places.max(axis=0).argmax())
+    capture.frames = places[:, time].astype(float)
+    if places[:, :time].any():
+        capture.people, capture.tracked_ids = (
+            (codes_of(places[:, :time] @ (1000 ** np.arange(time)))[1] + 1).astype(str),
+            False,
+        )
+    describe_rows(
+        capture, _table([{key: value for key, value in body.facts.items() if key != "scores"} for body in bodies])
+    )
+    return capture
+
+
+def _read_arrays(bodies: list[_Body], layout: str | None) -> Capture:
+    each = next((len(joint) for joint in bodies[0].joints if isinstance(joint, list)), 0)
+    blank = [None] * each if each else None
+    try:
+        values = np.array(
+            [[blank if joint in (None, []) else joint for joint in body.joints] for body in bodies], float
+        )
+    except (TypeError, ValueError, OverflowError) as error:
+        raise RecordingError("Its joints are not all lists of the same few numbers. Export it again.") from error
+    capture = arrange(values, layout)
+    capture.stamps = None if each else capture.stamps
+    try:
+        scores = np.array([body.facts["scores"] for body in bodies], float)
+    except (KeyError, TypeError, ValueError, OverflowError):  # no score for each joint
+        return capture
+    if scores.shape == capture.points.shape[:2]:
+        capture.confidence = scores
+    return capture
+
+
+def _flatten(node: Any, path: str, into: _Facts) -> _Facts:
+    """Every value by its path. A joint goes by its own name or number, and a short list is a point."""
+    if isinstance(node, np.ndarray):
+        node = node.tolist()
+    if isinstance(node, dict):
+        for key, value in node.items():
+            if isinstance(value, _CONTAINERS):
+                _flatten(value, f"{path} {key}", into)
+            else:
+                into[f"{path} {key}"] = value
+    elif isinstance(node, list) and _is_joint(node):
+        into |= {f"{path} {axis}": value for axis, value in zip("xyzc" if len(node) < 5 else "xyz", node, strict=False)}
+    elif isinstance(node, list):
+        for i, joint in enumerate(node):
+            key = _naming_key(tuple(joint)) if isinstance(joint, dict) else None
+            _flatten(joint, f"{path} {i if key is None or joint[key] is None else joint[key]}", into)
+    return into
+
+
+@lru_cache(maxsize=256)
+def _naming_key(keys: tuple[str, ...]) -> str | None:
+    return next((keys[i] for i in with_role(keys, "joint")), None)
+
+
+def _table(records: list[_Facts]) -> Table:
+    labels = list(dict.fromkeys(label for record in records for label in record))
+    check_unpacked(8 * len(labels) * len(records))
+    numbers = np.empty((len(records), len(labels)))
+    for column, label in enumerate(labels):
+        values = [record.get(label) for record in records]
+        try:
+            numbers[:, column] = values
+        except (TypeError, ValueError, OverflowError):  # words among them
+            numbers[:, column] = [number(str(value)) for value in values]
+    return Table(labels, numbers, lambda column: [str(record.get(labels[column], "")) for record in records])
+
+
+def _add_facts(capture: Capture, values: list[tuple[str, Any]]) -> None:
+    """The rate, times, confidence and joint names that stand beside the joints."""
+    rows, joints = capture.points.shape[:2]
+    keys = [key for key, _ in values]
+    for i in with_role(keys, "rate")[:1]:
+        capture.rate = number(str(values[i][1]).strip("[]"))
+    for key, value in values:
+        items = list(value.values()) if isinstance(value, dict) else value
+        if not isinstance(items, list | np.ndarray) or len(items) not in (rows, joints):
+            continue
+        if len(items) == joints and all(isinstance(item, str) for item in items):
+            capture.names = tuple(map(str, items)) if are_joint_names(items) else capture.names
+        elif len(items) == rows and all(isinstance(item, int | float | np.number | str) for item in items):
+            describe_rows(capture, _table([{key.removesuffix("s"): item} for item in items]))
+        elif (
+            getattr(items, "shape", ()) == (rows, joints)
+            and re.search("score|conf|visib", squash(key))
+            and np.asarray(items).dtype.kind in "fiu"
+        ):
+            capture.confidence = np.array(items, float)
