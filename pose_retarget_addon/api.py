@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
-from .core.errors import RetargetError
+from .cleanup.settings import RAW, Cleanup
 from .core.take import Take
-from .recordings import read_take, write_take
-from .recordings.options import ReadOptions
+from .recordings import read_take
 from .retarget.settings import BakeSettings
 
 if TYPE_CHECKING:
-    from bpy.types import Action, Object
+    from bpy.types import Action, Image, Object
 
-__all__ = ["ReadOptions", "RetargetError", "Take", "bake", "read_take", "write_take"]
+    from .analysis.motion_match import MotionMatch
+    from .analysis.pose_match import PoseMatch
+    from .analysis.touches import Touch
+    from .blender.live.driver import LiveDriver
+
+__all__ = [
+    *("bake", "start_live", "match_pose", "match_motion", "find_touches", "paint_heat", "read_take", "write_take"),
+    *("Take", "ReadOptions", "RetargetError"),
+    *("Cleanup", "Repair", "Levelling", "Smoothing", "Feet", "KeyReduction"),
+]
 
 
 def bake(
@@ -27,9 +36,49 @@ def bake(
     mask: str = "all",
     frames: tuple[int, int] | None = None,
     key_ik: bool = False,
+    cleanup: Cleanup | None = None,
 ) -> Action:
     """Key a recording or a take onto an armature as a new action, starting at the scene's first frame."""
     from .blender.baking import bake_take
 
-    settings = BakeSettings(travel, mirror, mask, frames, key_ik)
+    settings = BakeSettings(travel, mirror, mask, frames, key_ik, RAW if raw else cleanup or Cleanup())
     return bake_take(source if isinstance(source, Take) else read_take(source), armature, settings).action
+
+
+def start_live(
+    armature: Object, protocol: str, *, port: int | None = None, raw: bool = False, **options: Any
+) -> LiveDriver:
+    """Drive an armature from a live source until the driver's `stop()`."""
+    from .blender.live.driver import start_live
+
+    return start_live(armature, protocol, port=port, raw=raw, **options)
+
+
+def match_pose(
+    armature: Object, reference: Action, *, frame: float | None = None, mirrored: bool = False, **options: Any
+) -> PoseMatch:
+    """Score the armature's present pose against a frame of an action."""
+    from .blender.match.scoring import match_pose
+
+    return match_pose(armature, reference, frame=frame, mirrored=mirrored, **options)
+
+
+def match_motion(armature: Object, action: Action, reference: Action, **options: Any) -> MotionMatch:
+    """Score one action against another after aligning them in time."""
+    from .blender.match.scoring import match_motion
+
+    return match_motion(armature, action, reference, **options)
+
+
+def find_touches(armature: Object, objects: Iterable[Object], **options: Any) -> list[Touch]:
+    """Each contact between the body and the meshes over the scene's frame range."""
+    from .blender.touch.finding import find_touches
+
+    return find_touches(armature, objects, **options)
+
+
+def paint_heat(armature: Object, mesh_object: Object, *, source: str = "gaze", **options: Any) -> Image:
+    """Where the character looked at, or touched, a UV-mapped mesh over the scene's frame range."""
+    from .blender.touch.heat import paint_heat
+
+    return paint_heat(armature, mesh_object, source=source, **options)

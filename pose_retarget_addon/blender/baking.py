@@ -17,6 +17,7 @@ from .channels import bone_path, disturbed_channels, rotation_channel, rotation_
 from .character import Character, read_character
 from .compat import assign_action
 from .keys import Track, write_tracks
+from .loans import give_back
 
 _DEFAULTS = BakeSettings()
 
@@ -26,6 +27,7 @@ class BakeResult:
     action: Any
     summary: tuple[str, ...]
     warnings: tuple[str, ...]
+    stretches: tuple[tuple[int, int, str], ...] = ()  # first frame, last frame, and why they deserve a look
 
 
 def scene_rate(scene: Any) -> float:
@@ -67,6 +69,7 @@ def baking(take: Take, armature: Any, settings: BakeSettings = _DEFAULTS) -> Job
 
     action = bpy.data.actions.new(take.name)
     try:
+        give_back(armature)
         tracks = _tracks(armature, character, binding, poses)
         keys = yield from within(write_tracks(action, armature, tracks, frames[keyed]), 0.5, 1)
         _assign(armature, action)
@@ -96,6 +99,7 @@ def _tracks(armature: Any, character: Character, binding: Binding, poses: Poses)
 
 
 def _assign(armature: Any, action: Any) -> None:
+    give_back(armature)
     earlier = armature.animation_data and armature.animation_data.action
     assign_action(armature, action)
     # An action with no user is dropped on saving.

@@ -41,7 +41,7 @@ def rotation_values(turns: np.ndarray, mode: str) -> np.ndarray:
 def disturbed_channels(
     armature: Any, turned: tuple[str, ...], moved: tuple[str, ...], resting: tuple[str, ...]
 ) -> Iterator[tuple[str, str, tuple[float, ...]]]:
-    """(bone, channel, rest value) for what the solver takes to be at rest, but is posed or animated by something else."""
+    """(bone, channel, rest value) for what the solver takes to be at rest, but is posed or otherwise animated."""
     data = armature.animation_data
     actions = (
         {data.action, *(strip.action for track in data.nla_tracks if not track.mute for strip in track.strips)}

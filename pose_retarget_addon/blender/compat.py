@@ -30,13 +30,14 @@ def curves_of(action: Any) -> list[Any]:
     return [c for layer in action.layers for strip in layer.strips for bag in strip.channelbags for c in bag.fcurves]
 
 
-def slot_of(owner: Any) -> Any:
+def slot_name(owner: Any) -> str:
     """The assigned slot, to give back to `assign_action` later."""
-    return owner.animation_data.action_slot if _SLOTTED and owner.animation_data else None
+    slot = owner.animation_data.action_slot if _SLOTTED and owner.animation_data else None
+    return slot.identifier if slot else ""
 
 
-def assign_action(owner: Any, action: Any, slot: Any = None) -> None:
+def assign_action(owner: Any, action: Any, slot: str = "") -> None:
     data = owner.animation_data or owner.animation_data_create()
     data.action = action
     if _SLOTTED and action is not None:
-        data.action_slot = slot or data.action_slot or next(iter(data.action_suitable_slots), None)
+        data.action_slot = action.slots.get(slot) or data.action_slot or next(iter(data.action_suitable_slots), None)

@@ -1,14 +1,19 @@
 """What every operator and panel shares."""
 
 import textwrap
+import time
 from typing import Any
 
 import bpy
 
 from ..core.errors import RetargetError
+from ..core.progress import Job, finish
 
 TAB = "Pose Retarget"
 MAIN_PANEL = "POSE_RETARGET_PT_main"
+_SLICE = 0.25  # seconds of work between looks at the keyboard
+
+last_error = ""
 
 
 class Operator(bpy.types.Operator):
@@ -34,14 +39,71 @@ class Operator(bpy.types.Operator):
 
     def execute(self, context: Any) -> Any:
         try:
-            said = self.run(context)
+            return self.succeed(self.run(context))
         except (RetargetError, OSError) as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.fail(error)
+
+    def succeed(self, said: str | None) -> Any:
+        show_error("")
         if said:
             self.report({"INFO"}, said)
-        redraw()
         return {"FINISHED"}
+
+    def fail(self, error: Exception) -> Any:
+        show_error(str(error))
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+class JobOperator(Operator):
+    """Override `job`. From a button, a long one shows its progress and Esc stops it."""
+
+    def job(self, context: Any) -> Job[str | None]:
+        raise NotImplementedError
+
+    def run(self, context: Any) -> str | None:
+        return finish(self.job(context))
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self._job, self._timer = self.job(bpy.context), None
+        outcome = self._work(context)
+        if outcome == {"RUNNING_MODAL"}:
+            self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+            context.window_manager.modal_handler_add(self)
+        return outcome
+
+    def modal(self, context: Any, event: Any) -> Any:
+        # Other events are swallowed: the job holds on to data that an edit or an undo could free.
+        if event.type == "ESC":
+            self.cancel(context)
+            self.report({"INFO"}, "Stopped; nothing was changed")
+            return {"CANCELLED"}
+        return self._work(context) if event.type == "TIMER" else {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        self._job.close()
+        if self._timer:
+            context.window_manager.event_timer_remove(self._timer)
+        context.window_manager.progress_end()
+        context.workspace.status_text_set(None)
+
+    def _work(self, context: Any) -> Any:
+        until = time.monotonic() + _SLICE
+        try:
+            done = next(self._job)
+            while time.monotonic() < until:
+                done = next(self._job)
+        except Exception as ending:
+            self.cancel(context)
+            if isinstance(ending, StopIteration):
+                return self.succeed(ending.value)
+            if isinstance(ending, RetargetError | OSError):
+                return self.fail(ending)
+            raise
+        context.window_manager.progress_begin(0, 100)
+        context.window_manager.progress_update(100 * done)
+        context.workspace.status_text_set(f"{self.bl_label}: {done:.0%}. Press Esc to stop")
+        return {"RUNNING_MODAL"}
 
 
 class Panel(bpy.types.Panel):
@@ -54,6 +116,20 @@ class Panel(bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
 
+def needs_character(context: Any) -> str | None:
+    armature = context.scene.pose_retarget.armature
+    if armature is None or armature.name not in context.scene.objects:
+        return "Pick an armature first, under Character"
+    return "Leave Edit Mode first" if armature.mode == "EDIT" else None
+
+
+def form(layout: Any) -> Any:
+    """A column with labels on the left and values on the right."""
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    return column
+
+
 def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
     """A label that wraps to the sidebar's width."""
     context: Any = bpy.context
@@ -62,6 +138,13 @@ def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
     column.scale_y = 0.8
     for number, line in enumerate(textwrap.wrap(text, max(16, int(room / 5.8)))):
         column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1", translate=False)
+
+
+def show_error(message: str) -> None:
+    """Keep a message at the top of the panel until something succeeds."""
+    global last_error
+    last_error = message
+    redraw()
 
 
 def redraw() -> None:

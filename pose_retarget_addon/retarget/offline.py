@@ -31,7 +31,7 @@ def retarget_take(take: Take, binding: Binding, rate: float, settings: BakeSetti
     take = gaps.usable(take.mirrored() if settings.mirror else take)
     if gaps.frame_count(take, rate) > MAX_FRAMES:
         raise RecordingError(
-            f'"{take.name}" lasts {take.duration:,.0f} s, which is over {MAX_FRAMES:,} frames. Check its rate or time unit.'
+            f'"{take.name}" lasts {take.duration:,.0f} s, over {MAX_FRAMES:,} frames. Check its rate and time unit.'
         )
     take = gaps.resample(gaps.bridge(take), rate)
     take = replace(

@@ -1,7 +1,8 @@
 """The choices when baking."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ..cleanup.settings import Cleanup
 from ..core.errors import RetargetError
 
 TRAVELS = ("hips", "root", "in_place")
@@ -21,6 +22,7 @@ class BakeSettings:
     mask: str = "all"
     frames: tuple[int, int] | None = None  # the first and last scene frame to key
     key_ik: bool = False
+    cleanup: Cleanup = field(default_factory=Cleanup)
 
     def __post_init__(self) -> None:
         for label, value, allowed in (("travel", self.travel, TRAVELS), ("mask", self.mask, tuple(MASKS))):

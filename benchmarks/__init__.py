@@ -1,0 +1,1 @@
+"""Every speed and memory figure. Run `python -m benchmarks`."""

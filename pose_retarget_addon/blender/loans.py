@@ -1,0 +1,76 @@
+"""Borrowing a rig from its animation, and giving it back as it was.
+
+What must be given back is noted on the object itself, so that it stays true through undo, autosave and renaming.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from .compat import assign_action, slot_name
+
+if TYPE_CHECKING:
+    from .control_rigs import Switch
+
+_LOAN = "pose_retarget_loan"
+_CHANNELS = ("location", "scale", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
+
+
+def find_object(uid: int) -> Any:
+    """By `session_uid`, which outlasts renaming and undo. None once it is deleted."""
+    return next((found for found in bpy.data.objects if found.session_uid == uid), None)
+
+
+def is_borrowed(armature: Any) -> bool:
+    return _LOAN in armature
+
+
+def borrow(armature: Any, bones: tuple[str, ...], switches: "tuple[Switch, ...]") -> None:
+    from .character import get_switch
+
+    posed = armature.pose.bones
+    loan = {
+        "version": 1,
+        "bones": [{"name": name} | {key: getattr(posed[name], key)[:] for key in _CHANNELS} for name in bones],
+        "switches": [{"path": switch.data_path, "value": get_switch(armature, switch)} for switch in switches],
+    }
+    if data := armature.animation_data:
+        loan |= {"action": data.action, "slot": slot_name(armature), "use_nla": data.use_nla}
+    armature[_LOAN] = loan
+    if data:
+        data.action, data.use_nla = None, False
+
+
+def give_back(armature: Any) -> None:
+    if not is_borrowed(armature):
+        return
+    from .character import set_switch
+    from .control_rigs import Switch
+
+    loan = armature[_LOAN]
+    for saved in loan["bones"]:
+        if bone := armature.pose.bones.get(saved["name"]):
+            for channel in _CHANNELS:
+                setattr(bone, channel, saved[channel])
+    for saved in loan["switches"]:
+        try:
+            set_switch(armature, Switch(saved["path"], saved["value"], ""), saved["value"])
+        except ValueError:
+            continue  # its bone or constraint was removed meanwhile
+    if "use_nla" in loan and (data := armature.animation_data):
+        data.use_nla = loan["use_nla"]
+        if not data.action:
+            assign_action(armature, loan.get("action"), loan["slot"])
+    del armature[_LOAN]
+    armature.update_tag()
+
+
+@bpy.app.handlers.persistent
+def _give_all_back(*_: Any) -> None:
+    """A rig that is still being driven is borrowed again with its next pose."""
+    for candidate in bpy.data.objects:
+        if candidate.type == "ARMATURE" and not candidate.library:
+            give_back(candidate)
+
+
+HANDLERS = dict.fromkeys(("save_pre", "load_post", "undo_post", "redo_post"), _give_all_back)

@@ -1,0 +1,146 @@
+# mypy: disable-error-code="valid-type"
+"""The settings kept with the scene. An enum is stored by its number, so no number may change between releases."""
+
+from typing import Any
+from zlib import crc32
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ..core.presets import load_presets
+from ..recordings import options
+from ..retarget.settings import BakeSettings
+from .cleanup_properties import CleanupProperties
+
+FORMAT_VERSION = 1
+
+
+def _override(name: str, description: str, choices: dict[str, str]) -> Any:
+    items = [(key, label, "", crc32(key.encode()) >> 2) for key, label in choices.items()]
+    automatic = ("auto", "Automatic", "Work it out from the file", 0)
+    return EnumProperty(name=name, description=description, items=[automatic, *items], default="auto")
+
+
+def _plain(choices: tuple[str, ...]) -> dict[str, str]:
+    return {choice: choice.capitalize() if len(choice) > 2 else choice for choice in choices}
+
+
+class TakeEntry(bpy.types.PropertyGroup):
+    holder: PointerProperty(type=bpy.types.Text)
+    path: StringProperty()
+    about: StringProperty()
+    findings: StringProperty()
+    warnings: StringProperty()
+
+    layout: _override(
+        "Layout",
+        "Which joints the file holds, and in what order",
+        {stem: layout["label"] for stem, layout in load_presets("skeletons").items()},
+    )
+    units: _override("Units", "The file's unit of length. Body scales the skeleton to an adult", _plain(options.UNITS))
+    up: _override("Up", "The file's axis that points up", _plain(options.UP_AXES))
+    handedness: _override("Handedness", "Change this if left and right are exchanged", _plain(options.HANDEDNESS))
+    time_unit: _override("Time Unit", "The unit of the file's time column", _plain(options.TIME_UNITS))
+    confidence: _override("Confidence", "Whether to heed the tracker's confidence values", _plain(options.CONFIDENCE))
+    rate: FloatProperty(
+        name="Rate",
+        description="Frames a second in the file. 0 keeps its own timing, or the assumed rate",
+        min=0,
+        max=10_000,
+    )
+    person: StringProperty(name="Person", description="The id of the person to follow. Empty is the one seen longest")
+    drop_t_pose: BoolProperty(name="Drop T-Pose", description="Leave out a T-pose that was added as the first frame")
+
+    def read_options(self) -> options.ReadOptions:
+        chosen = {name: getattr(self, name) for name in OVERRIDES}
+        return options.ReadOptions(**{name: value for name, value in chosen.items() if value and value != "auto"})
+
+
+OVERRIDES = ("layout", "units", "up", "handedness", "rate", "time_unit", "confidence", "person", "drop_t_pose")
+
+
+class Stretch(bpy.types.PropertyGroup):
+    """Frames of the last bake that deserve a look; the name says why."""
+
+    first: IntProperty()
+    last: IntProperty()
+
+
+def _is_armature(_: Any, candidate: Any) -> bool:
+    return candidate.type == "ARMATURE"
+
+
+class Settings(bpy.types.PropertyGroup):
+    version: IntProperty()
+    takes: CollectionProperty(type=TakeEntry)
+    take_index: IntProperty(name="Take", description="The take to bake. Double-click a name to change it")
+    armature: PointerProperty(
+        type=bpy.types.Object, name="Character", description="The armature that is to move", poll=_is_armature
+    )
+    show_skeleton: BoolProperty(
+        name="Show Skeleton", description="Draw the take's joints beside the character", default=True
+    )
+    preview_speed: FloatProperty(
+        name="Speed", description="How fast the preview plays; 1 is as recorded", default=1, min=0.05, max=4
+    )
+    travel: EnumProperty(
+        name="Travel",
+        description="Where the movement across the floor goes",
+        items=[
+            ("hips", "On the Hips", "The hips carry the character across the floor", 0),
+            ("root", "On the Root", "The root bone moves across the floor, as game engines expect", 1),
+            ("in_place", "In Place", "The character stays where it is", 2),
+        ],
+    )
+    mirror: BoolProperty(name="Mirror", description="Exchange left and right")
+    mask: EnumProperty(
+        name="Bones",
+        description="Which bones get keys. The rest are left free, so that takes can be layered in the NLA",
+        items=[
+            ("all", "Whole Body", "Key the whole body", 0),
+            ("upper", "Upper Body", "Key the spine, arms and head", 1),
+            ("lower", "Lower Body", "Key the hips and legs", 2),
+            ("arms", "Arms", "Key the clavicles, arms and hands", 3),
+            ("head", "Head", "Key the neck and head", 4),
+        ],
+    )
+    use_range: BoolProperty(name="Frame Range", description="Key only some of the frames")
+    first: IntProperty(name="First", description="The first scene frame to key", default=1)
+    last: IntProperty(name="Last", description="The last scene frame to key", default=250)
+    key_ik: BoolProperty(
+        name="Key IK Controls",
+        description="On a Rigify rig, also key the IK hands, feet and poles, so that a limb can be switched to IK",
+    )
+    fit_range: BoolProperty(
+        name="Set End Frame", description="After baking, end the scene's playback where the action ends", default=True
+    )
+    cleanup: PointerProperty(type=CleanupProperties)
+    summary: StringProperty()
+    warnings: StringProperty()
+    stretches: CollectionProperty(type=Stretch)
+
+    def bake_settings(self) -> BakeSettings:
+        frames = (self.first, self.last) if self.use_range else None
+        return BakeSettings(self.travel, self.mirror, self.mask, frames, self.key_ik, self.cleanup.record())
+
+
+@bpy.app.handlers.persistent
+def _stamp(*_: Any) -> None:
+    """The version covers every group of settings that the extension keeps on a scene."""
+    scenes: Any = bpy.data.scenes
+    for scene in scenes:
+        if not scene.library and scene.pose_retarget.version < FORMAT_VERSION:
+            scene.pose_retarget.version = FORMAT_VERSION
+
+
+CLASSES = (CleanupProperties, TakeEntry, Stretch, Settings)
+SCENE_PROPERTIES = {"pose_retarget": Settings}
+HANDLERS = {"save_pre": _stamp}

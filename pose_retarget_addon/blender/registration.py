@@ -1,0 +1,54 @@
+"""Turning the extension on and off.
+
+A module takes part by defining any of `CLASSES`, `SCENE_PROPERTIES` (name to property group), `HANDLERS` (the name of
+a list in `bpy.app.handlers` to a function), `OVERLAYS` (draw stage to a function), `register` and `unregister`.
+"""
+
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+from . import bake_ui, bone_map_ui, drawing, loans, panels, preview, properties, skeleton_overlay, source_ui
+from .live import ui as live_ui
+from .match import ui as match_ui
+from .touch import ui as touch_ui
+from .video import ui as video_ui
+
+_MODULES: tuple[Any, ...] = (
+    *(properties, loans, panels, source_ui, live_ui, video_ui, bone_map_ui, bake_ui, preview, skeleton_overlay),
+    *(match_ui, touch_ui),
+)
+_undo = ExitStack()
+
+
+def register() -> None:
+    try:
+        for module in _MODULES:
+            _register(module)
+    except BaseException:
+        unregister()
+        raise
+
+
+def unregister() -> None:
+    _undo.close()
+
+
+def _register(module: Any) -> None:
+    for kind in getattr(module, "CLASSES", ()):
+        bpy.utils.register_class(kind)
+        _undo.callback(bpy.utils.unregister_class, kind)
+    for name, group in getattr(module, "SCENE_PROPERTIES", {}).items():
+        setattr(bpy.types.Scene, name, bpy.props.PointerProperty(type=group))
+        _undo.callback(delattr, bpy.types.Scene, name)
+    for event, handler in getattr(module, "HANDLERS", {}).items():
+        getattr(bpy.app.handlers, event).append(handler)
+        _undo.callback(getattr(bpy.app.handlers, event).remove, handler)
+    for stage, draw in getattr(module, "OVERLAYS", {}).items():
+        handle = bpy.types.SpaceView3D.draw_handler_add(drawing.guarded, (draw,), "WINDOW", stage)
+        _undo.callback(bpy.types.SpaceView3D.draw_handler_remove, handle, "WINDOW")
+    if hasattr(module, "register"):
+        module.register()
+    if hasattr(module, "unregister"):
+        _undo.callback(module.unregister)

@@ -1,0 +1,81 @@
+"""Opening a character's file and saving the result, for the command line."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..core.errors import RetargetError, RigError
+from .compat import assign_action
+
+
+def open_character(path: Path, name: str | None = None) -> Any:
+    """Replace the session with the file's contents, and give its armature."""
+    ops: Any = bpy.ops
+    if not path.is_file():
+        raise RigError(f"There is no file {path}. Check the path given to --rig.")
+    try:
+        if path.suffix.lower() == ".blend":
+            ops.wm.open_mainfile(filepath=str(path.resolve()))
+        else:
+            ops.wm.read_homefile(use_empty=True)
+            bpy.context.scene.render.fps = 30  # type: ignore[union-attr]
+            if path.suffix.lower() == ".fbx":
+                ops.import_scene.fbx(filepath=str(path))
+            else:
+                ops.import_scene.gltf(filepath=str(path), loglevel=30)
+    except RuntimeError as error:
+        reason = str(error).strip().splitlines()[-1]
+        raise RigError(f"Blender cannot open {path.name} ({reason}). Save or export the character again.") from error
+    if ops.object.mode_set.poll():
+        ops.object.mode_set(mode="OBJECT")
+    return _main_armature(path, name)
+
+
+def _main_armature(path: Path, name: str | None) -> Any:
+    objects: Any = bpy.context.scene.objects  # type: ignore[union-attr]
+    armatures = [found for found in objects if found.type == "ARMATURE"]
+    if not armatures:
+        raise RigError(f"{path.name} holds no armature. Give --rig a file with a rigged character.")
+    if name is None:
+        skinned = [found.find_armature() for found in objects if found.type == "MESH"]
+        return max(armatures, key=lambda found: ("rig_id" in found.data, skinned.count(found), len(found.data.bones)))
+    if name not in objects:
+        names = ", ".join(found.name for found in armatures)
+        raise RigError(f'{path.name} has no object "{name}". Its armatures are: {names}.')
+    return objects[name]
+
+
+def save_character(path: Path, armature: Any, actions: list[Any], keep_actions: bool = False) -> None:
+    """A .blend keeps everything. An export holds the new actions alone, unless `keep_actions`."""
+    ops: Any = bpy.ops
+    scene: Any = bpy.context.scene
+    scene.frame_end = max(round(action.frame_range[1]) for action in actions)
+    scene.frame_set(scene.frame_start)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    kind = path.suffix.lower()
+    if kind != ".blend" and not keep_actions:
+        bpy.data.batch_remove([action for action in bpy.data.actions if action not in actions])
+        assign_action(armature, actions[-1])
+    try:
+        if kind == ".blend":
+            ops.wm.save_as_mainfile(filepath=str(path.resolve()), compress=True)
+            return
+        # Written beside its place first, so that a failure leaves an earlier file whole.
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, path.stem + kind)
+            if kind == ".glb":
+                ops.export_scene.gltf(filepath=str(draft), export_format="GLB", export_loglevel=30)
+            else:
+                ops.export_scene.fbx(
+                    filepath=str(draft),
+                    add_leaf_bones=False,
+                    bake_anim_use_nla_strips=False,
+                    bake_anim_simplify_factor=0,
+                    path_mode="COPY",
+                    embed_textures=True,
+                )
+            draft.replace(path)
+    except RuntimeError as error:
+        raise RetargetError(f"Blender cannot write {path} ({str(error).strip().splitlines()[-1]}).") from error

@@ -1,0 +1,68 @@
+"""One record for each stage of the clean-up."""
+
+from dataclasses import dataclass
+
+from ..core.errors import RetargetError
+
+FILTERS = ("auto", "one_euro", "kalman")
+
+
+@dataclass(frozen=True)
+class Repair:
+    spikes: bool = True
+    swaps: bool = True  # brief exchanges of left and right
+    lengths: bool = True
+    hinges: bool = True  # knees and elbows that bend backwards
+
+
+@dataclass(frozen=True)
+class Levelling:
+    tilt: bool = True
+    travel: bool = True  # for sources centred on the hips
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    amount: float = 1.0  # 0 is none, 1 follows the measured noise, 2 is heavy
+    filter: str = "auto"  # zero-phase when baking, One Euro when live
+    min_cutoff: float = 1.0  # One Euro, Hz
+    beta: float = 5.0  # One Euro, Hz for each metre a second
+    process_noise: float = 0.001  # Kalman Q
+    measurement_noise: float = 0.0015  # Kalman R
+    low_pass: float = 0.1  # how much each stage after the Kalman filter keeps
+
+    def __post_init__(self) -> None:
+        if self.filter not in FILTERS:
+            raise RetargetError(f'"{self.filter}" is not a filter. Choose one of: {", ".join(FILTERS)}.')
+        if not 0 <= self.amount <= 4:
+            raise RetargetError(f"A smoothing of {self.amount:g} is not usable. Give 0 to 4; 1 follows the noise.")
+
+
+@dataclass(frozen=True)
+class Feet:
+    speed: float = 0.2  # metres a second; a toe slower than this may be planted
+    height: float = 0.08  # metres; and one lower than this
+    blend: float = 0.25  # seconds over which a correction fades
+
+
+@dataclass(frozen=True)
+class KeyReduction:
+    degrees: float = 0.5
+
+    def __post_init__(self) -> None:
+        if not 0 < self.degrees <= 45:
+            raise RetargetError(f"A tolerance of {self.degrees:g}° is not usable. Give more than 0 and up to 45.")
+
+
+@dataclass(frozen=True)
+class Cleanup:
+    """A stage that is None is off."""
+
+    repair: Repair | None = Repair()
+    levelling: Levelling | None = Levelling()
+    smoothing: Smoothing | None = Smoothing()
+    feet: Feet | None = Feet()
+    key_reduction: KeyReduction | None = None
+
+
+RAW = Cleanup(None, None, None, None, None)

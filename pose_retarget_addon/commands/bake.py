@@ -1,0 +1,141 @@
+"""`pose-retarget bake`: recordings onto a character."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .. import recordings
+from ..cleanup.settings import FILTERS, RAW, Cleanup, KeyReduction, Smoothing
+from ..core.errors import RetargetError
+from ..retarget.settings import MASKS, TRAVELS, BakeSettings
+from .reading import add_reading_arguments, reading_options
+
+_OUTPUTS = (".blend", ".glb", ".fbx")
+_STAGES = ("repair", "levelling", "smoothing", "feet")
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("bake", help="bake recordings onto a character", description=__doc__)
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="recordings, or folders of them")
+    parser.add_argument("--rig", required=True, type=Path, help="the character: a .blend, .glb, .gltf or .fbx")
+    parser.add_argument(
+        "--output",
+        required=True,
+        type=Path,
+        help="a .blend, .glb or .fbx with an action for each recording, or a folder to get a file for each",
+    )
+    parser.add_argument("--armature", metavar="NAME", help="which armature, if the file has several")
+    parser.add_argument("--map", type=Path, metavar="PRESET", help="a bone map saved from the panel")
+    parser.add_argument("--fps", type=int, choices=range(1, 1001), metavar="N", help="the output's frame rate")
+    parser.add_argument("--overwrite", action="store_true", help="allow the output to replace the character's file")
+    parser.add_argument("--keep-actions", action="store_true", help="also export the character's earlier actions")
+    group = parser.add_argument_group("baking")
+    group.add_argument("--travel", choices=TRAVELS, default="hips", help="where movement across the floor goes")
+    group.add_argument("--mirror", action="store_true", help="exchange left and right")
+    group.add_argument("--mask", choices=tuple(MASKS), default="all", help="which bones get keys")
+    group.add_argument("--frames", nargs=2, type=int, metavar=("FIRST", "LAST"), help="key only these scene frames")
+    group.add_argument("--key-ik", action="store_true", help="also key Rigify's IK controls and poles")
+    group = parser.add_argument_group("clean-up")
+    group.add_argument("--raw", action="store_true", help="no clean-up; gaps are still bridged")
+    group.add_argument(
+        "--skip", action="append", choices=_STAGES, default=[], help="leave out a stage; may be repeated"
+    )
+    group.add_argument("--smoothing", type=float, default=1.0, help="0 is none, 1 follows the noise, 2 is heavy")
+    group.add_argument("--filter", choices=FILTERS, default="auto", help="auto has no delay")
+    group.add_argument("--reduce-keys", type=float, metavar="DEGREES", help="keep fewer keys, within this tolerance")
+    add_reading_arguments(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    inputs, settings, options = _recordings(arguments.inputs), _settings(arguments), reading_options(arguments)
+    outputs = _outputs(inputs, arguments)
+
+    from ..blender.baking import bake_take
+    from ..blender.scene_files import save_character
+
+    failures = []
+    for output, sources in outputs.items():
+        armature, actions = _character(arguments, settings), []
+        for source in sources:
+            print(f"[{inputs.index(source) + 1}/{len(inputs)}] {source}", flush=True)
+            try:
+                result = bake_take(recordings.read_take(source, options), armature, settings)
+            except (RetargetError, OSError) as error:
+                if len(inputs) == 1:
+                    raise
+                failures.append(f"{source}: {error}")
+                continue
+            actions.append(result.action)
+            looks = (f"Look at frames {first} to {last}: {reason}" for first, last, reason in result.stretches)
+            for line in (*result.summary, *(f"Warning: {warning}" for warning in result.warnings), *looks):
+                print(f"  {line}")
+        if actions:
+            save_character(output, armature, actions, arguments.keep_actions)
+            print(f"Wrote {output}")
+    if failures:
+        print(f"{len(failures)} of {len(inputs)} recordings failed:", *failures, sep="\n  ", file=sys.stderr)
+    return int(bool(failures))
+
+
+def _character(arguments: argparse.Namespace, settings: BakeSettings) -> Any:
+    from ..blender.baking import bind
+    from ..blender.bone_map_store import load_preset
+    from ..blender.scene_files import open_character
+
+    armature = open_character(arguments.rig, arguments.armature)
+    if arguments.map:
+        load_preset(armature, arguments.map)
+    if arguments.fps:
+        render = armature.users_scene[0].render
+        render.fps, render.fps_base = arguments.fps, 1
+    bind(armature, settings)  # a rig that cannot be driven is one fault, not one for each recording
+    return armature
+
+
+def _recordings(named: list[Path]) -> list[Path]:
+    found = []
+    for path in named:
+        inside = sorted(
+            file for file in path.glob("*") if file.suffix.lower() in recordings.SUFFIXES and file.is_file()
+        )
+        if path.is_dir() and not inside:
+            raise RetargetError(f"{path} holds no recordings ({', '.join(recordings.SUFFIXES)}).")
+        found += inside or [path]
+    return list(dict.fromkeys(found))
+
+
+def _outputs(inputs: list[Path], arguments: argparse.Namespace) -> dict[Path, list[Path]]:
+    """Each file to write, with the recordings that go into it."""
+    rig, output = arguments.rig, arguments.output
+    if rig.suffix.lower() not in (*_OUTPUTS, ".gltf"):
+        raise RetargetError(f"{rig.name} is not a character's file. Give --rig a .blend, .glb, .gltf or .fbx.")
+    outputs: dict[Path, list[Path]] = {}
+    if output.is_dir() or not output.suffix:
+        for source in inputs:
+            suffix = rig.suffix.lower().replace(".gltf", ".glb")
+            outputs.setdefault(output / (source.stem + suffix), []).append(source)
+    elif output.suffix.lower() in _OUTPUTS:
+        outputs[output] = inputs
+    else:
+        raise RetargetError(f"{output.name} cannot be written. Give --output a .blend, .glb or .fbx, or a folder.")
+    for path in outputs:
+        if (
+            not arguments.overwrite
+            and path.exists()
+            and any(given.exists() and path.samefile(given) for given in (rig, *inputs))
+        ):
+            raise RetargetError(f"{path} is one of the inputs. Choose another --output, or add --overwrite.")
+    return outputs
+
+
+def _settings(arguments: argparse.Namespace) -> BakeSettings:
+    cleanup = Cleanup(smoothing=Smoothing(arguments.smoothing, arguments.filter))
+    changes: dict[str, Any] = dict.fromkeys(arguments.skip)
+    if arguments.reduce_keys is not None:
+        changes["key_reduction"] = KeyReduction(arguments.reduce_keys)
+    frames = arguments.frames and tuple(arguments.frames)
+    cleanup = replace(RAW if arguments.raw else cleanup, **changes)
+    return BakeSettings(arguments.travel, arguments.mirror, arguments.mask, frames, arguments.key_ik, cleanup)
