@@ -6,9 +6,10 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from .cleanup.settings import RAW, Cleanup
+from .cleanup.settings import RAW, Cleanup, Feet, KeyReduction, Levelling, Repair, Smoothing
+from .core.errors import RetargetError
 from .core.take import Take
-from .recordings import read_take
+from .recordings import ReadOptions, read_take, write_take
 from .retarget.settings import BakeSettings
 
 if TYPE_CHECKING:
@@ -20,9 +21,23 @@ if TYPE_CHECKING:
     from .blender.live.driver import LiveDriver
 
 __all__ = [
-    *("bake", "start_live", "match_pose", "match_motion", "find_touches", "paint_heat", "read_take", "write_take"),
-    *("Take", "ReadOptions", "RetargetError"),
-    *("Cleanup", "Repair", "Levelling", "Smoothing", "Feet", "KeyReduction"),
+    "Cleanup",
+    "Feet",
+    "KeyReduction",
+    "Levelling",
+    "ReadOptions",
+    "Repair",
+    "RetargetError",
+    "Smoothing",
+    "Take",
+    "bake",
+    "find_touches",
+    "match_motion",
+    "match_pose",
+    "paint_heat",
+    "read_take",
+    "start_live",
+    "write_take",
 ]
 
 
@@ -42,7 +57,7 @@ def bake(
     from .blender.baking import bake_take
 
     settings = BakeSettings(travel, mirror, mask, frames, key_ik, RAW if raw else cleanup or Cleanup())
-    return bake_take(source if isinstance(source, Take) else read_take(source), armature, settings).action
+    return bake_take(source if isinstance(source, Take) else read_take(os.fspath(source)), armature, settings).action
 
 
 def start_live(

@@ -25,3 +25,13 @@ def _leave(session):
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(int(session.exitstatus))
+
+
+@pytest.fixture
+def extension(scene):
+    """The same, with the extension enabled."""
+    from pose_retarget_addon.blender import registration
+
+    registration.register()
+    yield scene
+    registration.unregister()

@@ -35,7 +35,7 @@ def interface_scale() -> float:
 
 
 def lines(ends: np.ndarray, colours: np.ndarray | Colour, width: float) -> None:
-    """`ends` is (lines, 2, 3); `colours` is one for all or (lines, 4); `width` is in pixels before the interface scale."""
+    """`ends` is (lines, 2, 3); `colours` is one for all or (lines, 4); `width` is in unscaled pixels."""
     shader = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     shader.uniform_float("lineWidth", width * interface_scale())

@@ -21,7 +21,7 @@ class Puppet:
         self.turned, self.moved = (
             [self.names.index(name) for name in names] for names in (binding.turned, binding.moved)
         )
-        self.other_modes: list[tuple[int, str]] | None = None
+        self.other_modes: list[tuple[int, Any]] | None = None
 
     @property
     def armature(self) -> Any:
@@ -49,7 +49,7 @@ class Puppet:
         for i, mode in self.other_modes or ():
             bone, turn = bones[self.turned[i]], Quaternion(poses.rotations[frame, i])
             if mode == "AXIS_ANGLE":
-                bone.rotation_axis_angle = (turn.angle, *turn.axis)
+                bone.rotation_axis_angle = (turn.angle, *turn.axis[:])
             else:
                 bone.rotation_euler = turn.to_euler(mode)
         armature.update_tag(refresh={"DATA"})

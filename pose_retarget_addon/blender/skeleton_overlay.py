@@ -75,7 +75,7 @@ def _draw(context: Any) -> None:
         placing = np.array(armature.matrix_world) @ skeleton.placing if armature else skeleton.placing
         points = skeleton.take.positions[frame] @ placing[:3, :3].T + placing[:3, 3]
         drawing.lines(points[skeleton.links], skeleton.colours[skeleton.links[:, 1]], 3)
-        drawing.discs(points, 0.018 * np.linalg.norm(placing[:3, 0]), skeleton.colours)
+        drawing.discs(points, 0.018 * float(np.linalg.norm(placing[:3, 0])), skeleton.colours)
 
 
 OVERLAYS = {"POST_VIEW": _draw}

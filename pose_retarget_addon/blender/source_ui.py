@@ -12,6 +12,8 @@ from .. import recordings
 from . import takes, ui
 from .properties import OVERRIDES
 
+_IMPORT_MENU: Any = bpy.types.TOPBAR_MT_file_import
+
 
 def needs_take(context: Any) -> str | None:
     return None if takes.chosen_entry(context.scene) else "Open a recording first, under Source"
@@ -114,7 +116,7 @@ class ExportTake(ui.Operator, ExportHelper):
 class TakeList(bpy.types.UIList):
     bl_idname = "POSE_RETARGET_UL_takes"
 
-    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, *_: Any) -> None:  # type: ignore[override]
+    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any) -> None:  # type: ignore[override]
         layout.prop(item, "name", text="", emboss=False, icon="FILE" if item.path else "REC")
 
 
@@ -144,11 +146,11 @@ def _menu_entry(menu: Any, context: Any) -> None:
 
 
 def register() -> None:
-    bpy.types.TOPBAR_MT_file_import.append(_menu_entry)
+    _IMPORT_MENU.append(_menu_entry)
 
 
 def unregister() -> None:
-    bpy.types.TOPBAR_MT_file_import.remove(_menu_entry)
+    _IMPORT_MENU.remove(_menu_entry)
 
 
 CLASSES = (ImportRecording, DropRecording, ReadAgain, RemoveTake, ExportTake, TakeList, ReadingPanel)

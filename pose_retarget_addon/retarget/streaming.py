@@ -28,7 +28,7 @@ class LiveSolver:
         self.time = self.sampled = -np.inf
 
     def step(self, frames: Take) -> Poses | None:
-        """Take in the frames that came since the last call. Gives the newest pose; None until there is a body to show."""
+        """From the frames since the last call, the newest pose; None until there is a body to show."""
         frames = frames.frames(slice(-_BACKLOG, None)) if len(frames) > _BACKLOG else frames
         frame = self.cleaner.step(frames.mirrored() if self.mirror else frames)
         if frame is None:
