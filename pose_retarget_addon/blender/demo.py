@@ -14,11 +14,12 @@ from ..demo.motion import demo_take
 from .baking import BakeResult, bake_take
 from .mannequin import add_mannequin
 
+WALK_MIDDLE = Vector((0, -2.05, 0.9))
 _ELBOW_ROOM = 0.95  # metres to each side of the mannequin's walk
 
 
 def run_demo(context: Any) -> tuple[Any, Take, BakeResult]:
-    """Add an animated mannequin, and end the scene's frame range with its action."""
+    """Add an animated mannequin, bring it into view, and end the scene's frame range with its action."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "Demo.csv")
         write_kinect_csv(demo_take(), path)
@@ -30,6 +31,9 @@ def run_demo(context: Any) -> tuple[Any, Take, BakeResult]:
     result = bake_take(take, armature)
     context.scene.frame_end = math.ceil(result.action.frame_range[1] - 1e-3)
     context.scene.frame_set(context.scene.frame_start)
+    if context.area and context.area.type == "VIEW_3D":
+        view = context.space_data.region_3d
+        view.view_location, view.view_distance = armature.location + WALK_MIDDLE, 9.0
     return armature, take, result
 
 

@@ -12,12 +12,11 @@ from mathutils import Euler, Matrix, Vector
 
 from ..core.errors import RetargetError
 from .baking import BakeResult
-from .demo import run_demo
+from .demo import WALK_MIDDLE, run_demo
 from .mannequin import plain_material
 
 # From the demo's right and a little ahead, so that both its stride and its wave show.
 _VIEW = Euler((math.radians(81), 0, math.radians(-68)))
-_MIDDLE = Vector((0, -2.05, 0.9))
 _POSE_SPACING = 0.85  # metres
 _PICTURED_SECONDS = (0.0, 2.15, 3.0, 3.85, 4.8, 5.4, 6.75, 8.0)
 _RATE = 30
@@ -76,6 +75,7 @@ def _set_stage(scene: Any) -> None:
     sun.energy, sun.angle = 2.6, math.radians(6)
     light = _add(scene, sun)
     light.location, light.rotation_euler = (-3, -7, 6), (math.radians(42), 0, math.radians(-35))
+    light.hide_set(True)  # from the viewport alone, where its ray would cross the walk
     scene.world = bpy.data.worlds.new("World")
     _light_evenly(scene.world, (0.36, 0.39, 0.45))
 
@@ -83,7 +83,7 @@ def _set_stage(scene: Any) -> None:
     lens.type, lens.ortho_scale = "ORTHO", 5.2
     scene.camera = _add(scene, lens)
     scene.camera.rotation_euler = _VIEW
-    scene.camera.location = _MIDDLE + _VIEW.to_quaternion() @ Vector((0, 0, 12))
+    scene.camera.location = WALK_MIDDLE + _VIEW.to_quaternion() @ Vector((0, 0, 12))
 
     scene.render.engine = "CYCLES"
     scene.render.resolution_x, scene.render.resolution_y = 1280, 640
@@ -92,7 +92,7 @@ def _set_stage(scene: Any) -> None:
     scene.view_settings.view_transform = "Standard"
     for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):
         view = area.spaces[0].region_3d  # type: ignore[attr-defined]
-        view.view_location, view.view_rotation, view.view_distance = _MIDDLE, _VIEW.to_quaternion(), 6.0
+        view.view_location, view.view_rotation, view.view_distance = WALK_MIDDLE, _VIEW.to_quaternion(), 6.0
 
 
 def _line_up(scene: Any, armature: Any, frames: list[int]) -> None:
@@ -103,7 +103,7 @@ def _line_up(scene: Any, armature: Any, frames: list[int]) -> None:
         scene.frame_set(frame)
         posed = body.evaluated_get(bpy.context.evaluated_depsgraph_get())
         hips = armature.matrix_world @ armature.pose.bones["hips"].head
-        shift = _MIDDLE + (place - (len(frames) - 1) / 2) * _POSE_SPACING * rightward - hips
+        shift = WALK_MIDDLE + (place - (len(frames) - 1) / 2) * _POSE_SPACING * rightward - hips
         still = _add(scene, bpy.data.meshes.new_from_object(posed))
         still.matrix_world = Matrix.Translation((shift.x, shift.y, 0)) @ posed.matrix_world
     body.hide_render = True
