@@ -13,8 +13,8 @@ from ..core.rotations import length
 from .capture import spread
 from .layouts import Layout, layouts_by_size
 
-DOUBTFUL = 0.5  # a misfit that well-tracked people stay under
-NOT_A_BODY = 1.3
+DOUBTFUL = 0.55  # a misfit that well-tracked people stay under
+NOT_A_BODY = 1.0
 NOT_FINITE = 1e12  # some writers mark a lost sample with the largest float
 
 # The bones that every source has: an adult's length in metres, and the slack as a natural logarithm.
@@ -29,7 +29,7 @@ _MAIN = (
 )
 _LONG = 5  # the first five set the scale
 # Joints whose place differs between sources: how far each can be from a main joint.
-_REACH = (
+_REACH: tuple[tuple[str, str, float], ...] = (
     *((joint, "shoulder_{}", 0.35) for joint in ("chest", "neck", "clavicle_{}")),
     *((joint, "shoulder_{}", 0.5) for joint in ("head", "head_top", "nose", "eye_{}", "ear_{}", "spine")),
     *((f"{joint}_{{}}", "wrist_{}", 0.25) for joint in ("hand", "hand_tip", "thumb", "index", "little")),
@@ -81,7 +81,8 @@ def average(values: np.ndarray) -> float:
 def _bones(joints: tuple[str, ...]) -> np.ndarray:
     """(2, bones): ends of each main bone and reach, left then right. A missing joint is the index past the last."""
     index = {joint: i for i, joint in enumerate(joints)}
-    pairs = [(bone[0].format(side), bone[1].format(side)) for bone in (*_MAIN, *_REACH) for side in SIDES]
+    ends = [bone[:2] for bone in _MAIN] + [reach[:2] for reach in _REACH]
+    pairs = [(start.format(side), end.format(side)) for start, end in ends for side in SIDES]
     return np.array([[index.get(joint, len(joints)) for joint in pair] for pair in pairs]).T
 
 
@@ -104,7 +105,7 @@ def build_of(sample: np.ndarray, joints: tuple[str, ...]) -> Build:
     proportions = average((np.abs(ratios - scale) - _SLACK).clip(0, 2))
     asymmetry = average(np.abs(ratios[0 : 2 * _LONG : 2] - ratios[1 : 2 * _LONG : 2]))
     strays = np.nan_to_num(np.log(usual[main:] / size / _FURTHEST)).clip(0, 1.5)
-    return Build(size, wobble, 4 * proportions + 2 * wobble + asymmetry + strays.mean() * 4 + strays.max() / 4)
+    return Build(size, wobble, 6 * proportions + 2 * wobble + 2.5 * asymmetry + strays.mean() * 4 + strays.max() / 4)
 
 
 def best_layout(sample: np.ndarray, stem: str | None = None) -> tuple[Layout | None, float]:

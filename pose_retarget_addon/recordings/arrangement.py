@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.errors import RecordingError
 from .anatomy import NOT_A_BODY, best_layout, flat_error, is_flat, middle, sample_of
-from .capture import Capture, spread
+from .capture import Capture, cut_off_error, spread
 from .layouts import layouts_by_size
 
 _MOST_PER_JOINT = 14  # numbers: a position, with perhaps image points, a rotation and a state
@@ -52,13 +52,12 @@ def arrange(numbers: np.ndarray, layout: str | None = None) -> Capture:
     if best.points.shape[-1] == 2:
         raise flat_error()
     if best.cut_off:
-        raise RecordingError("It is cut off in the middle of a frame. Export it again, or delete the last frame.")
+        raise cut_off_error()
     return _capture(best)
 
 
 def _misfit(arrangement: _Arrangement, layout: str | None) -> float:
-    people, frames = arrangement.values.shape[:2]
-    points = arrangement.points[:_MOST_BODIES, spread(frames, _SAMPLE * 2)]
+    points = arrangement.points[:_MOST_BODIES, spread(arrangement.values.shape[1], _SAMPLE * 2)]
     if points.shape[-1] == 2:
         points = np.pad(points, [(0, 0)] * 3 + [(0, 1)])
     sample = next((sample for body in points if len(sample := sample_of(body, _SAMPLE))), None)
@@ -95,6 +94,8 @@ def _axes(array: np.ndarray) -> Iterator[_Arrangement]:
 
 
 def _offsets(values: np.ndarray, beside: np.ndarray | None, cost: float, cut: bool = False) -> Iterator[_Arrangement]:
+    if values.shape[-1] == 3 and _is_confidence(values[0, spread(values.shape[1], _SAMPLE), :, 2], surely=True):
+        yield _Arrangement(values[..., :2], 0, beside, cost)
     for first in range(max(values.shape[-1] - 2, 1)):
         yield _Arrangement(values, first, beside, cost + 0.02 * bool(first) + 0.2 * cut, cut)
 
@@ -145,7 +146,7 @@ def _is_confidence(values: np.ndarray, surely: bool = False) -> bool:
         return False
     if seen.max() <= 3 and np.all(seen == np.rint(seen)):
         return True
-    return bool(seen.max() <= 1 and (not surely or middle(seen) > 0.8))
+    return bool(seen.max() <= 1 and (not surely or middle(seen) > 0.7))
 
 
 def _capture(best: _Arrangement) -> Capture:

@@ -20,7 +20,7 @@ _PLAIN_AXES = {
     "+Z": ("+X", "+Y", "+Z"),
     "-Z": ("+X", "-Y", "-Z"),
 }
-_RARITY = {"+X": 1.0, "-X": 1.0, "+Y": 0.0, "-Y": 0.1, "+Z": 0.0, "-Z": 0.6}
+_RARITY = {"+X": 1.7, "-X": 1.7, "+Y": 0.0, "-Y": 0.1, "+Z": 0.0, "-Z": 0.6}
 
 
 def direction(axis: str) -> np.ndarray:
@@ -91,8 +91,8 @@ def travels(sample: np.ndarray, joints: tuple[str, ...]) -> bool:
     return not (pinned[:2].all() and (pinned[2] or middle(lowest, 0.95) - middle(lowest, 0.05) < 1e-3))
 
 
-def up_evidence(sample: np.ndarray, joints: tuple[str, ...]) -> np.ndarray:
-    """(axes, 6): for each of `UP_AXES`, the signs that gravity acts against it."""
+def _up_evidence(sample: np.ndarray, joints: tuple[str, ...]) -> np.ndarray:
+    """(axes, signs): for each of `UP_AXES`, the signs that gravity acts against it."""
     at = _finder(sample, joints)
     ups = np.array([direction(axis) for axis in UP_AXES]).T
     body = sample[:, [i for i, joint in enumerate(joints) if joint in JOINTS]]
@@ -100,24 +100,28 @@ def up_evidence(sample: np.ndarray, joints: tuple[str, ...]) -> np.ndarray:
     heights = body @ ups
     lowest = np.fmin.reduce(heights, axis=1)
     # The floor stays where it is, unless the source has tied the body to the origin.
-    free = not is_pinned(sample, joints).all()
-    unsteady = np.log(middle(lowest, 0.8) - middle(lowest, 0.05) + 0.06) * free
-    on_zero = (np.abs(middle(lowest, 0.3) - 0.03) < 0.1) * free
+    pinned = np.repeat(is_pinned(sample, joints), 2)
+    unsteady = np.log((middle(lowest, 0.8) - middle(lowest, 0.05)).clip(0, 0.5) + 0.06)
+    unsteady[pinned] = unsteady.max()
+    on_zero = (np.abs(middle(lowest, 0.3) - 0.03) < 0.1) & ~pinned
+    buried = middle(lowest, 0.05) > 0.6  # the origin would be far under the floor, as for a sensor's depth axis
     # Weight rests over what touches the floor.
     weight = 0.6 * at("hip") + 0.4 * at("shoulder")
     touching = np.where((heights < lowest[:, None] + 0.15)[..., None], (body - weight[:, None])[:, :, None], np.nan)
     outside = np.fmin.reduce(touching, axis=1).clip(0) + np.fmax.reduce(touching, axis=1).clip(None, 0)
-    overhang = length(outside * (1 - np.abs(ups.T))).clip(0, 0.4)
+    lean = 0.3 * (weight @ ups - lowest)  # cameras tilt
+    overhang = (length(outside * (1 - np.abs(ups.T))) - lean).clip(0, 0.4)
     means = [[average(column) for column in values.T] for values in (trunk, legs, overhang)]
     stands = middle(np.fmin(trunk, legs), 0.95).clip(0)
-    return np.nan_to_num(np.array([*means, stands, unsteady, on_zero]).T)
+    return np.nan_to_num(np.array([*means, stands, unsteady, on_zero, buried]).T)
 
 
-_WEIGHTS = np.array([0.6, 0.6, -5.0, 1.0, -1.0, 1.0])
+# An upright trunk, upright legs, overhang, standing at some time, an unsteady floor, a floor at zero, a buried origin.
+_WEIGHTS = np.array([0.6, 0.6, -8.0, 1.0, -0.8, 1.6, -0.6])
 
 
 def find_up(sample: np.ndarray, joints: tuple[str, ...], usual: str, trust: float) -> tuple[str, str | None]:
     """The up axis, and a close rival if there is one. `trust` is what the source's usual axis has in its favour."""
-    scores = up_evidence(sample, joints) @ _WEIGHTS + [trust * (axis == usual) - _RARITY[axis] for axis in UP_AXES]
+    scores = _up_evidence(sample, joints) @ _WEIGHTS + [trust * (axis == usual) - _RARITY[axis] for axis in UP_AXES]
     second, best = np.argsort(scores)[-2:]
     return UP_AXES[best], UP_AXES[second] if scores[best] - scores[second] < 0.4 else None

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..core.errors import RecordingError
+
 
 @dataclass(eq=False)
 class Capture:
@@ -30,6 +32,10 @@ class Capture:
         for name in ("points", "confidence", "frames", "stamps", "people", "hand_states"):
             if (values := getattr(self, name)) is not None:
                 setattr(self, name, values[rows])
+
+
+def cut_off_error() -> RecordingError:
+    return RecordingError("It is cut off in the middle of a frame. Export it again, or delete the last frame.")
 
 
 def spread(count: int, most: int) -> np.ndarray:

@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -115,14 +116,14 @@ def _dialect(probe: list[str]) -> Dialect | None:
 
     lines = text.split("\n")[-4:]
     most = digits(Dialect(None, "."), [re.sub(r'[,;|"]', " ", line) for line in lines])
+    one_a_line = re.fullmatch(r"-?\d+,\d+([eE][-+]\d+)?", lines[-1].strip())
     for separator in _SEPARATORS:
-        marks = ("," if re.search(r'"[-\d.]+,\d+"', text) else ".",) if separator == "," else (decimal, ",")
+        if separator and (separator not in text or one_a_line):
+            continue
+        marks = ("," if re.search(r'"[-\d.]+,\d+"', text) else ".") if separator == "," else f"{decimal},"
         for dialect in (Dialect(separator, mark) for mark in marks):
-            if (separator is None or separator in text) and not (
-                separator == "," and re.fullmatch(r"(\s*-?\d+,\d+([eE][-+]\d+)?)+", text)
-            ):
-                if digits(dialect, lines) >= 0.7 * most:
-                    return dialect
+            if digits(dialect, lines) >= (0.7 if separator else 0.9) * most:
+                return dialect
     return None if re.search("[,;]", text) else Dialect(None, ".")
 
 
@@ -158,9 +159,8 @@ def _read_regular(sheet: Sheet, width: int) -> None:
     used = [column for column in range(width) if column not in skipped]
     if skipped and (not used or any(len(sheet.dialect.split(line)) != width for line in sheet.lines)):
         raise ValueError("rows differ in length")
-    sheet.numbers = np.loadtxt(
-        lines, delimiter=separator, comments=None, quotechar='"', ndmin=2, usecols=used if skipped else None
-    )
+    only: dict[str, Any] = {"usecols": used} if skipped else {}
+    sheet.numbers = np.loadtxt(lines, delimiter=separator, comments=None, quotechar='"', ndmin=2, **only)
     if skipped:
         found, sheet.numbers = sheet.numbers, np.full((len(lines), width), np.nan)
         sheet.numbers[:, used] = found
@@ -172,7 +172,8 @@ def _read_irregular(sheet: Sheet, width: int, written: list[str]) -> None:
     sizes = [len(dialect.split(line)) for line in sheet.lines]
     counts = Counter(sizes)
     width = max([width, *(size for size, count in counts.items() if count > 1 + len(sizes) / 20)])
-    numbers, kept, odd = np.full((len(sizes), width), np.nan), [], []
+    numbers, odd = np.full((len(sizes), width), np.nan), []
+    kept: list[str] = []
     for line in sheet.lines:
         cells = dialect.split(line)
         row = _plain_numbers(cells, dialect.decimal) or dialect.numbers(line)

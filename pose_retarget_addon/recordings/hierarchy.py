@@ -71,7 +71,8 @@ def name_hierarchy(names: tuple[str, ...], parents: list[int], points: np.ndarra
             wrist = found.get(f"wrist{joint[-2:]}", i)
             if wrist != i and joint.startswith(("hand", "thumb", "index", "little")) and tree.apart(i, wrist) < near:
                 del found[joint]
-                found |= {joint: child for child in tree.children[i][:1] if child not in found.values()}
+                if tree.children[i] and tree.children[i][0] not in found.values():
+                    found[joint] = tree.children[i][0]
     ours = {i: joint for joint, i in found.items()}
     return unique([ours.get(i, spare_name(name)) for i, name in enumerate(names)])
 
@@ -137,7 +138,8 @@ def _place_trunk(tree: _Tree, found: Found) -> None:
         places |= zip(("head_top", "head"), line[::-1], strict=False) if len(line) > 1 else {"head": line[0]}
     head = places.get("head", found.get("head", chest))
     above = [joint for joint in tree.line_to(head)[:-1] if joint not in arms]
-    places |= {"neck": joint for joint in above[::-1] if tree.apart(joint, chest) > 0.05 * trunk}
+    if necks := [joint for joint in above if tree.apart(joint, chest) > 0.05 * trunk]:
+        places["neck"] = necks[0]
     for joint in ("pelvis", "spine", "chest", "neck"):
         found.pop(joint, None)
     found |= {joint: i for joint, i in places.items() if i not in found.values()}

@@ -181,7 +181,7 @@ def _orientation(
     up, handedness = options.up, options.handedness
     settled = layout.sensor or bool(capture.skeleton)
     if up is None:
-        up, rival = axes.find_up(sample, joints, layout.axes[2], 1.2 if settled else 0.4)
+        up, rival = axes.find_up(sample, joints, layout.axes[2], 2.2 if capture.skeleton else 1.0 if settled else 0.4)
         if rival:
             capture.warnings.append(f"Up could be {up} or {rival}. If the body is tipped over, set the up axis.")
     if handedness is None:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .names import squash, unique, words
 
-_FILLER = frozenset(
-    "position positions pos location loc translation coord coords coordinate coordinates camera world global d "
-    "joint joints landmark landmarks keypoint keypoints kp point points pose m cm mm".split()
+_FILLER = re.compile(
+    r"(position|coord|coordinate|joint|landmark|keypoint|point)s?|pos|pose|loc|location|translation|camera|world|global"
+    r"|kp|m|cm|mm"
 )
 _NOT_POSITION = re.compile(
-    r"orient|rot|quat|euler|angle|veloc|accel|color|colour|2d|bbox|floor|lean|\b(vel|acc|q|ori)\b"
+    r"orient|rotation|\brot|quat|euler|angle|veloc|accel|color|colour|2d|bbox|floor|\blean|\b(vel|acc|q|ori)\b"
 )
 _IN_IMAGE = re.compile(r"depth|pixel|image|screen|norm|proj")
 _IN_SPACE = re.compile(r"world|camera|global|real|3d")
@@ -88,19 +89,18 @@ def find_points(labels: Sequence[str]) -> list[Point]:
             if y is not None and (preference(stem) >= 0 or (z is None and "2" in stem)):
                 point = Point(_bare(stem), [i, y] if z is None else [i, y, z], w)
                 found.append(((z is not None, preference(stem)), point))
-    best = max((rank for rank, _ in found), default=None)
     # A lone point of a better kind, such as a camera's place, must not displace the joints.
-    ranks = [rank for rank, _ in found]
-    enough = [rank for rank in ranks if ranks.count(rank) >= 4] or [best]
-    points = [point for rank, point in found if rank == max(enough)]  # type: ignore[type-var]
+    counts = Counter(rank for rank, _ in found)
+    best = max(counts, key=lambda rank: (counts[rank] >= 4, rank), default=None)
+    points = [point for rank, point in found if rank == best]
     _add_confidence(points, cased)
     return _in_number_order(points)
 
 
 def _bare(label: str) -> str:
     """Without words such as "position"."""
-    parts = re.sub(r"(?<![\d])3 ?[dD]\b", " ", label)
-    return "_".join(word for word in words(parts) if word not in _FILLER)
+    parts = re.sub(r"(?<!\d)3 ?[dD](?![a-z])", " ", label)
+    return "_".join(word for word in words(parts) if not _FILLER.fullmatch(word))
 
 
 def _add_confidence(points: list[Point], labels: Sequence[str]) -> None:

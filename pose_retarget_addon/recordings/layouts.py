@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from ..core.joints import JOINTS
 from ..core.presets import load_presets
@@ -23,14 +24,16 @@ class Layout:
 
 def spare_name(source_name: str) -> str:
     """The name under which a joint that drives nothing is kept."""
-    return f"{source_name}_extra" if source_name in JOINTS else source_name
+    return f"{source_name}_extra" if source_name.lower() in JOINTS else source_name
 
 
 @cache
 def layouts() -> dict[str, Layout]:
     found = {}
     for stem, preset in load_presets("skeletons").items():
-        fields = {key: tuple(value) if isinstance(value, list) else value for key, value in preset.items()}
+        fields: dict[str, Any] = {
+            key: tuple(value) if isinstance(value, list) else value for key, value in preset.items()
+        }
         fields["joints"] = tuple(ours or spare_name(theirs) for theirs, ours in preset["joints"].items())
         found[stem] = Layout(stem=stem, source_names=tuple(preset["joints"]), **fields)
     return found

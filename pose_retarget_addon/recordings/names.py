@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from ..core.joints import JOINTS, SIDES
+from ..core.joints import JOINTS, LIMBS, SIDES
 from ..core.presets import load_presets
 from .layouts import Layout, layouts, spare_name
 
@@ -79,11 +79,14 @@ def are_ours(names: Sequence[str]) -> bool:
 def name_joints(names: Sequence[str]) -> tuple[tuple[str, ...], Layout | None]:
     """Our name for each joint, and the layout that has these names, if there is one."""
     if are_ours(names):
-        ours = {joint.lower(): joint for layout in layouts().values() for joint in (*layout.joints, *JOINTS)}
-        joints = unique([ours.get(name.lower(), name) for name in names])
-        same = next((layout for layout in layouts().values() if layout.joints == joints), None)
-        if same or sum(joint in JOINTS for joint in joints) >= min(len(joints), 13):
-            return joints, same
+        joints = unique([name.lower() if name.lower() in JOINTS else name for name in names])
+        same = next(
+            (layout for layout in layouts().values() if [*map(squash, layout.joints)] == [*map(squash, joints)]), None
+        )
+        if same:
+            return same.joints, same
+        if all(joint in joints for limb in LIMBS for joint in limb):
+            return joints, None
     plain = _canonical_names(names)
     present = set(plain)
     matching = [

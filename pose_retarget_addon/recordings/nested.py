@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -17,12 +18,14 @@ from .capture import Capture, codes_of
 from .cells import number
 from .labels import preference, with_role
 from .limits import MAX_JOINTS, MAX_NESTING, check_nesting, check_unpacked
-from .names import are_joint_names, squash
+from .names import are_joint_names
 from .tables import Table, describe_rows, from_table
 
 _FEWEST_JOINTS = 8
 _Facts = dict[str, Any]
 _CONTAINERS = (list, dict, np.ndarray)
+_HOLDS_POINT = re.compile("pos|loc|trans|coord|point|xyz|world", re.IGNORECASE)
+_HOLDS_SCORES = re.compile("score|conf|visib", re.IGNORECASE)
 
 
 @dataclass
@@ -121,18 +124,12 @@ def _names_joints(keys: tuple[str, ...]) -> bool:
 
 def _read_part(part: Any, facts: _Facts, layout: str | None) -> Capture | None:
     if isinstance(part, list) and part and isinstance(part[0], list | np.ndarray | float):
-        try:
+        with suppress(TypeError, ValueError, OverflowError):  # ragged, or of dictionaries
             part = np.array(part, float)
-        except (TypeError, ValueError, OverflowError):  # ragged, or of dictionaries
-            pass
     if isinstance(part, np.ndarray):
         return arrange(part, layout) if part.dtype.kind in "fiu" and part.size >= 30 else None
     if isinstance(part, dict) and _names_joints(tuple(part)):
-        columns = {
-            key: value
-            for key, value in part.items()
-            if isinstance(value, list | np.ndarray) and np.size(value[:1]) and len(value) > 4
-        }
+        columns = {key: value for key, value in part.items() if _is_series(value) and len(value) > 4}
         if len(columns) >= _FEWEST_JOINTS:  # a series a joint
             part = [dict(zip(columns, frame, strict=True)) for frame in zip(*columns.values(), strict=False)]
     if isinstance(part, list) and all(_is_joint(item) and isinstance(item, dict) for item in part) and part:
@@ -143,18 +140,15 @@ def _read_part(part: Any, facts: _Facts, layout: str | None) -> Capture | None:
 
 def _is_joint(node: Any) -> bool:
     if isinstance(node, dict):
-        inner = (value for key, value in node.items() if re.search("pos|loc|trans|coord|point|xyz|world", key.lower()))
-        return (
-            any(key[-1:] in "xX" and f"{key[:-1]}{chr(ord(key[-1]) + 1)}" in node for key in node if key)
-            and len(node) < 24
-            or any(map(_is_joint, inner))
-        )
-    return (
-        isinstance(node, list | np.ndarray)
-        and np.iterable(node)
-        and 2 <= len(node) <= 14
-        and not isinstance(node[0], _CONTAINERS)
-    )
+        keys = {key.lower() for key in node}
+        if len(keys) < 24 and any(key.endswith("x") and f"{key[:-1]}y" in keys for key in keys):
+            return True
+        return any(_is_joint(value) for key, value in node.items() if _HOLDS_POINT.search(key))
+    return _is_series(node) and 2 <= len(node) <= 14 and not isinstance(node[0], _CONTAINERS)
+
+
+def _is_series(node: Any) -> bool:
+    return isinstance(node, list) or (isinstance(node, np.ndarray) and node.ndim > 0)
 
 
 def _is_body(items: list[Any]) -> bool:
@@ -182,12 +176,10 @@ def _bodies(node: Any, facts: _Facts, place: tuple[int, ...]) -> Iterator[_Body]
                 label = "body" if len(node) <= 6 else "time" if "." in key and key[-1].isdigit() else "frame"
                 yield from _bodies(node[key], facts | {label: key if label == "body" else numbers[key]}, (*place, i))
         elif node.get("tracked") is not False:
-            scores = {
-                "scores": value
-                for key, value in node.items()
-                if isinstance(value, list) and re.search("score|conf|visib", key.lower())
-            }
-            facts = facts | _plain_values(node) | scores
+            facts = facts | _plain_values(node)
+            for key, value in node.items():
+                if isinstance(value, list) and _HOLDS_SCORES.search(key):
+                    facts["scores"] = value
             for key in sorted((key for key in node if isinstance(node[key], _CONTAINERS)), key=_rank, reverse=True):
                 if found := list(_bodies(node[key], facts, place)):
                     yield from found
@@ -284,7 +276,7 @@ def _add_facts(capture: Capture, values: list[tuple[str, Any]]) -> None:
         capture.rate = number(str(values[i][1]).strip("[]"))
     for key, value in values:
         items = list(value.values()) if isinstance(value, dict) else value
-        if not isinstance(items, list | np.ndarray) or len(items) not in (rows, joints):
+        if not _is_series(items) or len(items) not in (rows, joints):
             continue
         if len(items) == joints and all(isinstance(item, str) for item in items):
             capture.names = tuple(map(str, items)) if are_joint_names(items) else capture.names
@@ -292,7 +284,7 @@ def _add_facts(capture: Capture, values: list[tuple[str, Any]]) -> None:
             describe_rows(capture, _table([{key.removesuffix("s"): item} for item in items]))
         elif (
             getattr(items, "shape", ()) == (rows, joints)
-            and re.search("score|conf|visib", squash(key))
+            and _HOLDS_SCORES.search(key)
             and np.asarray(items).dtype.kind in "fiu"
         ):
             capture.confidence = np.array(items, float)

@@ -91,7 +91,7 @@ class _PlainUnpickler(pickle.Unpickler):
             return admitted[module.partition(".")[0], name]
         except KeyError:
             raise RecordingError(
-                f"It holds a pickled {module}.{name}, and opening that could run code. Save the joints as a plain array."
+                f"It holds a pickled {module}.{name}, which could run code. Save the joints as a plain array."
             ) from None
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.errors import RecordingError
 from .anatomy import flat_error
 from .arrangement import arrange
-from .capture import Capture, codes_of
+from .capture import Capture, codes_of, cut_off_error
 from .cells import clock_seconds, number
 from .delimited import Sheet, read_sheet
 from .labels import Point, find_points, time_unit_of, with_role
@@ -134,17 +134,16 @@ def _varies(values: np.ndarray) -> bool:
 def _from_long(table: Table, point: Point, layout: str | None) -> Capture:
     """A row a joint."""
     values = table.numbers[:, point.columns + ([] if point.confidence is None else [point.confidence])]
-    roles = with_role(table.labels, "joint")
-    column = next((i for i in roles if len(set(table.text(i)[:2000])) >= 4), None)
-    if column is None:
+    naming = [i for i in with_role(table.labels, "joint") if len(set(table.text(i)[:2000])) >= 8]
+    if not naming:
         capture = arrange(values, layout)
         if capture.people is None:
             each = len(values) // len(capture.points)
             describe_rows(capture, Table(table.labels, table.numbers[::each], lambda i: table.text(i)[::each]))
         return capture
-    rows = Capture(values[:, None])
+    column, rows = naming[0], Capture(values[:, None])
     describe_rows(
-        rows, Table(["" if i == column else label for i, label in enumerate(table.labels)], table.numbers, table.text)
+        rows, Table(["" if i in naming else label for i, label in enumerate(table.labels)], table.numbers, table.text)
     )
     numbered = np.isfinite(table.numbers[:, column]).all()
     if numbered:
@@ -156,6 +155,9 @@ def _from_long(table: Table, point: Point, layout: str | None) -> Capture:
     body = _bodies(rows, joint, len(names))
     count = int(body.max()) + 1
     check_unpacked(count * len(names) * values.shape[1] * 8)
+    sizes = np.bincount(body)
+    if count > 1 and sizes[-1] < len(names) == sizes[:-1].min():
+        raise cut_off_error()
     gathered = np.full((count, len(names), values.shape[1]), np.nan)
     gathered[body, joint] = values
     rows.keep(np.unique(body, return_index=True)[1])

@@ -29,7 +29,7 @@ def work_out_times(capture: Capture, options: ReadOptions, usual_rate: float) ->
     times = _rising((clock - clock[0]) * SECONDS_PER_UNIT.get(unit, 1 / rate), capture, unit == "frames")
     if times[-1] > MAX_SECONDS:
         raise RecordingError(
-            f"It lasts {times[-1] / 3600:,.0f} hours, past the limit of {MAX_SECONDS // 3600}. Set its rate or time unit."
+            f"It lasts {times[-1] / 3600:,.0f} hours, past the limit of {MAX_SECONDS // 3600}. Set its time unit."
         )
     steps = np.diff(times)
     if len(steps) and steps.max() > max(_LONG_GAP, 5 * np.median(steps)):
@@ -66,7 +66,7 @@ def _time_unit(stamps: np.ndarray, step: float, labelled: str | None) -> str:
         return "frames"
     # The unit that gives a rate nearest to 30. Ticks are rare, and only a factor of ten from microseconds.
     return min(
-        SECONDS_PER_UNIT, key=lambda unit: abs(np.log10(step * SECONDS_PER_UNIT[unit] * 30)) + 0.4 * (unit == "ticks")
+        SECONDS_PER_UNIT, key=lambda unit: abs(np.log10(step * SECONDS_PER_UNIT[unit] * 30)) + 0.3 * (unit == "ticks")
     )
 
 

@@ -1,0 +1,49 @@
+"""Reading Kinect v2 CSV: a usual take against NumPy's bare parser, and an hour of it."""
+
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pose_retarget_addon.demo.kinect_csv import write_kinect_csv
+from pose_retarget_addon.demo.motion import demo_take
+from pose_retarget_addon.recordings import read_take
+
+
+def write_take_of(frames: int, path: Path) -> Path:
+    take = demo_take()
+    write_kinect_csv(replace(take.frames(np.arange(frames) % len(take)), times=np.arange(frames) / 30), path)
+    return path
+
+
+def seconds(job: Callable[[], object], runs: int) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.process_time()
+        job()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def figures() -> Iterator[tuple[str, float, str, float | None]]:
+    with tempfile.TemporaryDirectory() as folder:
+        usual = write_take_of(3_000, Path(folder) / "usual.csv")
+        ours = seconds(lambda: read_take(usual), 7)
+        yield "Read 3,000 frames of Kinect v2 CSV", 1000 * ours, "ms", None
+        yield (
+            "The same, against np.loadtxt alone",
+            ours / seconds(lambda: np.loadtxt(usual, delimiter=",", skiprows=1), 7),
+            "times",
+            2,
+        )
+
+        hour = write_take_of(108_000, Path(folder) / "hour.csv")
+        yield "Read an hour of Kinect v2 CSV", seconds(lambda: read_take(hour), 1), "s", 10
+        tracemalloc.start()
+        read_take(hour)
+        yield "Most memory allocated for that hour", tracemalloc.get_traced_memory()[1] / 1e6, "MB", 1000
+        tracemalloc.stop()

@@ -1,0 +1,56 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from support.recordings import bvh_text
+
+MOTIONBUILDER = {"pelvis": "Hips", "spine": "Spine", "chest": "Spine1", "neck": "Neck", "head": "Head", "clavicle": "Shoulder", "shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand", "hip": "UpLeg", "knee": "Leg", "ankle": "Foot", "toe": "ToeBase"}  # fmt: skip
+
+
+def motionbuilder(joint):
+    stem, _, side = joint.partition("_")
+    return "mixamorig:" + {"l": "Left", "r": "Right", "": ""}[side] + MOTIONBUILDER[stem]
+
+
+def assert_matches(take, truth):
+    for joint, places in truth.items():
+        np.testing.assert_allclose(take[joint], places, atol=1e-6, err_msg=joint)
+
+
+@pytest.mark.parametrize("order", ["".join(order) for order in permutations("XYZ")])
+def test_any_rotation_order(read, order):
+    text, truth = bvh_text(motionbuilder, order)
+    take = read("take.bvh", text)
+    assert_matches(take, truth)
+    assert take.rate == pytest.approx(60)
+    assert "T-pose" not in take.findings
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        lambda joint: f"Bip01 {joint[::-1]}",
+        lambda joint: f"bone{sum(map(ord, joint))}",
+        lambda joint: joint.upper(),
+        lambda joint: (
+            motionbuilder(joint).replace("Shoulder", "Collar").replace("ForeArm", "Elbow").replace("Arm", "Shoulder")
+        ),
+    ],
+)
+def test_any_joint_names(read, names):
+    text, truth = bvh_text(names)
+    assert_matches(read("take.bvh", text), {joint: truth[joint] for joint in truth if "clavicle" not in joint})
+
+
+def test_a_leading_t_pose_is_reported_and_can_be_dropped(read):
+    text, truth = bvh_text(motionbuilder, t_pose=True)
+    kept, dropped = read("take.bvh", text), read("take.bvh", text, drop_t_pose=True)
+    assert_matches(kept, truth)
+    assert "kept" in kept.findings["T-pose"]
+    assert_matches(dropped, {joint: places[1:] for joint, places in truth.items()})
+    assert dropped.times[0] == 0
+
+
+def test_a_first_frame_that_is_no_t_pose_stays(read):
+    assert len(read("take.bvh", bvh_text(motionbuilder)[0], drop_t_pose=True)) == 20
