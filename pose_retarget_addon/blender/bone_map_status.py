@@ -7,7 +7,7 @@ from ..core.body_parts import LABELS, MINOR, listed
 from ..core.errors import RigError
 from ..retarget.mapping import with_choices
 from .armature import require_armature
-from .bone_map_store import read_choices
+from .bone_map_store import read_choices, stored_text
 from .control_rigs import survey
 
 
@@ -19,6 +19,13 @@ class MapStatus:
     headline: str = ""
     missing: str = ""
     refusal: str = ""
+
+
+def fingerprint(armature: Any) -> object:
+    """Changes when the map could, and not when the armature is only posed."""
+    bones = armature.data.bones if armature.type == "ARMATURE" else ()
+    shape = [(bone.name, bone.parent and bone.parent.name, bone.head_local[:], bone.use_deform) for bone in bones]
+    return stored_text(armature), armature.matrix_world.is_negative, shape
 
 
 def read_status(armature: Any) -> MapStatus:

@@ -1,10 +1,11 @@
 """The user's own choices of bone: kept on the armature object, and saved and loaded as a preset file."""
 
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import bpy
 
 from ..core.errors import RigError
 from ..retarget.mapping import with_choices
@@ -13,22 +14,36 @@ from .armature import require_armature
 from .control_rigs import survey
 
 PROPERTY = "pose_retarget_bone_map"
+_OWNER = "pose_retarget_armature"
 _LARGEST_PRESET = 1_000_000  # bytes
+
+
+def stored_text(armature: Any) -> str | None:
+    holder = _override_holder(armature) or armature
+    return str(holder[PROPERTY]) if PROPERTY in holder else None
 
 
 def read_choices(armature: Any) -> dict[str, str]:
     """Joint to bone name; an empty name leaves that part unmapped."""
-    if PROPERTY not in armature:
-        return {}
-    return text_to_map(str(armature[PROPERTY]), f'The bone map stored on "{armature.name}"')
+    text = stored_text(armature)
+    return {} if text is None else text_to_map(text, f'The bone map stored on "{armature.name}"')
 
 
 def write_choices(armature: Any, chosen: Mapping[str, str]) -> None:
     if armature.library:
         raise RigError(f'"{armature.name}" is linked. Make a library override (Object > Library Override > Make).')
-    armature[PROPERTY] = map_to_text(chosen)
-    armature.property_overridable_library_set(f"[{json.dumps(PROPERTY)}]", True)
-    armature.data.update_tag()  # the panel reads the map again when the armature changes
+    holder = _override_holder(armature) if armature.override_library else armature
+    if holder is None:
+        holder = bpy.data.texts.new(f".Bone map of {armature.name}")
+        holder[_OWNER] = armature
+    holder[PROPERTY] = map_to_text(chosen)
+    armature.update_tag()
+
+
+def _override_holder(armature: Any) -> Any:
+    """Blender drops a property added to a library override when the file is opened, so a hidden text holds it."""
+    texts = bpy.data.texts if armature.override_library else ()
+    return next((text for text in texts if text.get(_OWNER) == armature), None)
 
 
 def save_preset(armature: Any, path: str | os.PathLike[str]) -> None:

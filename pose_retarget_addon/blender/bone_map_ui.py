@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.app.handlers import persistent
-from bpy.props import PointerProperty, StringProperty
+from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..core.body_parts import CENTRE_PARTS, LABELS, MINOR, SIDED_PARTS
@@ -22,15 +22,20 @@ _HINTS = {
     "chest": "The highest spine bone, below the neck",
     "neck": "The lowest neck bone",
 }
-_statuses: dict[int, "MapStatus"] = {}
+_statuses: dict[int, tuple[object, "MapStatus"]] = {}  # by session_uid, with the armature's fingerprint
+_current: set[int] = set()  # those checked since the scene last changed
 
 
 def map_status(armature: Any) -> "MapStatus":
-    if armature.session_uid not in _statuses:
-        from .bone_map_status import read_status
+    key = armature.session_uid
+    if key not in _current:
+        from .bone_map_status import fingerprint, read_status
 
-        _statuses[armature.session_uid] = read_status(armature)
-    return _statuses[armature.session_uid]
+        mark = fingerprint(armature)
+        if key not in _statuses or _statuses[key][0] != mark:
+            _statuses[key] = mark, read_status(armature)
+        _current.add(key)
+    return _statuses[key][1]
 
 
 def draw_map_status(layout: Any, armature: Any) -> None:
@@ -64,7 +69,7 @@ def _choose(armature: Any, chosen: dict[str, str]) -> None:
     from .bone_map_store import write_choices
 
     write_choices(armature, chosen)
-    _statuses.clear()
+    _current.clear()
 
 
 def _picker(joint: str) -> Any:
@@ -129,7 +134,7 @@ class ResetMap(_MapOperator):
         _choose(_armature(context), {})
 
 
-class LoadMap(_MapOperator, ImportHelper):
+class LoadMap(_MapOperator, ImportHelper):  # type: ignore[misc]
     """Use a saved bone map on this character"""
 
     bl_idname = "pose_retarget.load_bone_map"
@@ -144,11 +149,11 @@ class LoadMap(_MapOperator, ImportHelper):
         from .bone_map_store import load_preset
 
         load_preset(_armature(context), bpy.path.abspath(self.filepath))
-        _statuses.clear()
+        _current.clear()
         return "Loaded the bone map"
 
 
-class SaveMap(ui.Operator, ExportHelper):
+class SaveMap(ui.Operator, ExportHelper):  # type: ignore[misc]
     """Save this bone map as a file, for other characters with the same bones or for the command line"""
 
     bl_idname = "pose_retarget.save_bone_map"
@@ -210,29 +215,10 @@ def _draw_pickers(column: Any, context: Any, labels: dict[str, str]) -> None:
 
 
 @persistent
-def _forget(*_: Any) -> None:
-    _statuses.clear()
-
-
-@persistent
-def _forget_edited(_scene: Any, depsgraph: Any) -> None:
-    """Posing changes the object, not its armature data, so it costs nothing here."""
-    if _statuses and depsgraph.id_type_updated("ARMATURE"):
-        _statuses.clear()
+def _scene_changed(*_: Any) -> None:
+    _current.clear()
 
 
 CLASSES = (BonePickers, SettlePart, ResetMap, LoadMap, SaveMap, BoneMapPanel)
-_HANDLERS = {"depsgraph_update_post": _forget_edited, "undo_post": _forget, "redo_post": _forget, "load_post": _forget}
-
-
-def register() -> None:
-    bpy.types.Scene.pose_retarget_bones = PointerProperty(type=BonePickers)  # type: ignore[attr-defined]
-    for event, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, event).append(handler)
-
-
-def unregister() -> None:
-    for event, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, event).remove(handler)
-    del bpy.types.Scene.pose_retarget_bones  # type: ignore[attr-defined]
-    _statuses.clear()
+SCENE_PROPERTIES = {"pose_retarget_bones": BonePickers}
+HANDLERS = dict.fromkeys(("depsgraph_update_post", "undo_post", "redo_post", "load_post"), _scene_changed)

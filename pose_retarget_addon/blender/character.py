@@ -1,13 +1,13 @@
 """An armature as the solver needs it: its bones, which of them to drive, and what to switch first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.rig import BoneMap, Rig
 from ..retarget.mapping import with_choices
 from .armature import require_armature
 from .bone_map_store import read_choices
-from .constraints import Switch, ik_controls, off_switch, overriding_constraints
+from .constraints import Switch, driver_doubts, ik_controls, off_switch, overriding_constraints
 from .control_rigs import control_attachments, control_switches, survey
 
 
@@ -24,6 +24,7 @@ def read_character(armature: Any, *, key_ik: bool = False) -> Character:
     chosen = read_choices(require_armature(armature))
     found = survey(armature, chosen)
     rig, bone_map = found.rig, with_choices(found.rig, found.guess, chosen)
+    bone_map = replace(bone_map, doubts=bone_map.doubts | driver_doubts(armature, bone_map, found.driven))
     overriding = overriding_constraints(armature, rig, bone_map, found.driven)
     switches = [off_switch(bone, constraint, found.driven) for bone, constraint in overriding]
     attachments = ik_controls(armature, rig, bone_map, overriding) if key_ik else {}

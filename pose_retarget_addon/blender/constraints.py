@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.body_parts import MINOR
+from ..core.body_parts import LABELS, MINOR
 from ..core.joints import LIMBS
 from ..core.rig import BoneMap, Rig
 
@@ -24,6 +24,16 @@ def driven_paths(armature: Any) -> set[str]:
     """The properties that drivers set."""
     data = armature.animation_data
     return {curve.data_path for curve in data.drivers if not curve.mute} if data else set()
+
+
+def driver_doubts(armature: Any, bone_map: BoneMap, driven: set[str]) -> dict[str, str]:
+    """A driver wins over a key, and no key can switch it off."""
+    turned = {path.rpartition(".rotation_")[0] for path in driven}
+    return {
+        joint: f"{LABELS[joint]}: a driver sets its rotation, so its keys will not show."
+        for joint, name in bone_map.bones.items()
+        if turned and joint not in MINOR and armature.pose.bones[name].path_from_id() in turned
+    }
 
 
 def carrying_bones(rig: Rig, bone_map: BoneMap) -> set[int]:

@@ -45,6 +45,8 @@ def survey(armature: Any, chosen: Mapping[str, str]) -> Survey:
     shown_by = _shown_by(rig, guess) | {j: name for j, name in controls["shown_by"].items() if name in rig.index}
     shown_by = {joint: name for joint, name in shown_by.items() if joint in guess.bones}
     effective = {bone: _nearest(parents, bone, hidden) for bone in range(len(parents))}
+    # A location that is not along the bone's own axes is along its true parent's, so that parent must stay.
+    effective |= {bone: parents[bone] for bone in np.flatnonzero(~rig.local_location).tolist()}
     effective |= {rig.index[name]: rig.index[guess.bones[joint]] for joint, name in shown_by.items()}
     return Survey(
         rig.rearranged(effective), replace(guess, family=preset["label"], shown_by=shown_by), driven, controls

@@ -7,14 +7,14 @@ import numpy as np
 
 from ...core.joints import ARMS, LEGS, LIMBS, SIDES, opposite
 from ...core.rig import Rig
-from ...core.rotations import across, cross, length, unit
+from ...core.rotations import UP, across, cross, length, unit
 from .names import side_of
 
 Joints = dict[str, int]  # joint name to bone
 
 LIMB_ROOTS = tuple(limb[0] for limb in LIMBS)
 MOST_LEG_ANGLE = math.radians(55)  # from straight down the trunk
-_SEGMENT_RATIOS = (0.45, 2.0)  # forearm to upper arm, or shin to thigh
+_SEGMENT_RATIOS = (0.5, 1.7)  # forearm to upper arm, or shin to thigh
 _SOME_EVIDENCE, _CLEAR_EVIDENCE = 0.5, 2.0
 
 
@@ -45,6 +45,7 @@ def body_of(rig: Rig, limbs: Joints) -> Body:
 def _direction(rig: Rig, limbs: Joints, pair: tuple[tuple[str, str, str], ...]) -> np.ndarray:
     """Where both arms or both legs point, summed; zero for limbs of one bone."""
     chains = [[limbs[joint] for joint in limb if joint in limbs] for limb in pair]
+    chains = [chain if len(chain) > 1 else chain + rig.descendants(chain[0]) for chain in chains]
     return unit(rig.heads[[chain[-1] for chain in chains]] - rig.heads[[chain[0] for chain in chains]]).sum(axis=0)
 
 
@@ -72,7 +73,9 @@ def oddities(rig: Rig, limbs: Joints) -> dict[str, str]:
     if rig.fork(limbs["shoulder_l"], limbs["hip_l"]) in (limbs["shoulder_l"], limbs["hip_l"]):
         odd["shoulder_l"] = "the arm and the leg hang one from the other"
     legs = unit(_direction(rig, limbs, LEGS))
-    if length(legs) > 0.5 and -legs @ body.up < math.cos(MOST_LEG_ANGLE):
+    if length(legs) < 0.5:
+        legs = -UP
+    if -legs @ body.up < math.cos(MOST_LEG_ANGLE):
         odd |= {leg[0]: "the legs do not run down from the trunk in the rest pose" for leg in LEGS}
     return odd
 

@@ -25,6 +25,8 @@ def text_to_map(text: str, source: str) -> dict[str, str]:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise RigError(f'{source} is not a bone map: it has no "format": "{FORMAT}". {_ADVICE}')
     version, bones = data.get("version"), data.get("bones")
+    if isinstance(version, str) and len(version) < 5 and version.isdecimal():
+        version = int(version)
     if not isinstance(version, int | float) or not version >= 1:
         raise RigError(f'{source} has no "version" number. {_ADVICE}')
     if version > VERSION:

@@ -12,7 +12,7 @@ from ...core.rig import Rig
 from ...core.rotations import angle_between, dot, length, unit
 
 _MOST_STEPS = 4  # bones in one segment, such as an upper arm and three twist bones
-_MOST_CHAINS, _MOST_PAIRS = 500, 300
+_MOST_CHAINS, _MOST_PAIRS = 400, 160
 _NO_END, _NO_MIDDLE, _LOOSE_END = 7.0, 12.0, 3.0  # costs of no hand, of no elbow, and of a foot hung elsewhere
 _HOPELESS = 18.0
 _LOOSE_DEPTH = 3
@@ -45,11 +45,15 @@ class Tree:
                 if runs[bone] + steps[bone] > runs[parent]:
                     runs[parent], tips[parent] = runs[bone] + steps[bone], tips[bone]
         free = [0] * (count + 1)  # the next unused number under each bone; the last is for bones with no parent
+        spokes = list(range(count))
         for bone, parent in enumerate(rig.parents):
+            spokes[bone] = bone if parent < 0 or len(rig.children[parent]) > 2 else spokes[parent]
             depths[bone] = depths[parent] + 1 if parent >= 0 else 0
             starts[bone], free[bone] = free[parent], free[parent] + 1
             free[parent] += sizes[bone]
         self.sizes, self.depths, self._starts = np.array(sizes), np.array(depths), np.array(starts)
+        self.spokes = np.array(spokes)  # the child of the hub that leads to each bone
+        self.hubs = self.parents[self.spokes]  # the nearest ancestor with three or more children
         self.reach = length(self.points[tips] - self.points)  # to the end of the longest run of descendants
         self.approach = np.where(self.depths > 0, steps, 0.0)  # from the parent
         self.digits = np.array([sum(sizes[child] > 1 for child in children) for children in rig.children])
@@ -72,7 +76,7 @@ def excess(value: np.ndarray, allowed: float, spread: float, most: float = np.in
 def mirrored_pairs(rig: Rig, tree: Tree) -> Pairs:
     """The likeliest first."""
     chains, costs = _chains(tree)
-    best = np.argsort(costs, kind="stable")[:_MOST_CHAINS]
+    best = _varied_best(costs, tree.hubs[chains[:, 0]])[:_MOST_CHAINS]
     chains, costs = chains[best], costs[best]
     points = tree.points[chains]
     parts = length(points[:, 1:] - points[:, :-1])
@@ -90,8 +94,10 @@ def mirrored_pairs(rig: Rig, tree: Tree) -> Pairs:
     askew = length(one - 2 * dot(one, axis)[:, None] * axis - other) / sizes[a]
     pair_costs = (costs[a] + costs[b]) / 2 + (unequal / 0.03) ** 2 + excess(askew, 0, 0.15, 3)
     pair_costs += np.minimum(np.abs(tree.depths[chains[a, 0]] - tree.depths[chains[b, 0]]), 3)
-    order = np.argsort(pair_costs, kind="stable")
-    order = order[(length(span) > 0.005)[order] & (chains[a, 2] != chains[b, 2])[order]][: 5 * _MOST_PAIRS]
+    crowd = _crowd(tree, chains[:, 0], a[unequal < 0.025], b[unequal < 0.025])
+    pair_costs += np.minimum(2.5 * np.log(np.minimum(crowd[a], crowd[b])), 6)
+    pair_costs[(length(span) < 0.005) | (chains[a, 2] == chains[b, 2])] = np.inf
+    order = _varied_best(pair_costs, tree.hubs[chains[a, 0]])[: 3 * _MOST_PAIRS]
     bones, pair_costs = np.stack([chains[a[order]], chains[b[order]]], axis=1), pair_costs[order]
 
     tops = [(one, other) for one, other in bones[:, :, 0].tolist()]
@@ -100,9 +106,24 @@ def mirrored_pairs(rig: Rig, tree: Tree) -> Pairs:
     from_fork = length(tree.points[bones[:, :, 0]] - tree.points[forks, None])
     off_centre = np.abs(from_fork[:, 0] - from_fork[:, 1]) / length(span[order])
     pair_costs += np.where(forks < 0, 3, excess(off_centre, 0.05, 0.1, 6))
-    best = np.argsort(pair_costs, kind="stable")[:_MOST_PAIRS]
-    best = best[pair_costs[best] < _HOPELESS]
+    best = _varied_best(pair_costs, forks)[:_MOST_PAIRS]
     return Pairs(bones[best], forks[best], pair_costs[best])
+
+
+def _crowd(tree: Tree, tops: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """How many other branches of its hub hold a chain just like each: one for a limb, many for a skirt or a spider."""
+    one, other = np.r_[a, b], np.r_[b, a]
+    beside = tree.hubs[tops[one]] == tree.hubs[tops[other]]
+    seen = np.unique(one[beside] * len(tree.points) + tree.spokes[tops[other[beside]]])
+    return np.maximum(np.bincount(seen // len(tree.points), minlength=len(tops)), 1)
+
+
+def _varied_best(costs: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Indices of the hopeful, cheapest first, but so that a hundred strands of hair do not crowd out two arms."""
+    order = np.lexsort((costs, groups))
+    order = order[costs[order] < _HOPELESS]
+    place_in_group = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return order[np.argsort(costs[order] + 0.15 * place_in_group, kind="stable")]
 
 
 def _segments(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
@@ -158,11 +179,13 @@ def _loose_ends(tree: Tree, high: np.ndarray, low: np.ndarray) -> tuple[np.ndarr
     """Which segments point at a bone that hangs near the root, as a foot may, and that bone."""
     line = tree.points[low] - tree.points[high]
     size = length(line)
-    longest = np.argsort(-size, kind="stable")[:200]
-    longest = longest[tree.reach[low[longest]] < 0.75 * size[longest]]
-    loose = np.flatnonzero(tree.depths <= _LOOSE_DEPTH)
+    last = np.flatnonzero(tree.reach[low] < 0.75 * size)
+    longest = last[np.argsort(-size[last], kind="stable")[:800]]
+    loose = np.argsort(tree.depths, kind="stable")[: min((tree.depths <= _LOOSE_DEPTH).sum(), 200)]
     miss = length((tree.points[low] + line)[longest, None] - tree.points[loose]) / size[longest, None]
-    miss += 0.05 * ~tree.deforms[loose] + 0.02 * (tree.branches[loose] == 0)
+    off_the_body = (tree.depths[loose] == 0) | tree.holds(tree.parents[loose], high[longest, None])
     miss[tree.holds(high[longest, None], loose) | tree.holds(loose, high[longest, None])] = np.inf
     near = miss.min(axis=1) < 0.35
+    # The foot itself, rather than its toe or an IK target.
+    miss += 0.3 * ~off_the_body + 0.1 * ~tree.deforms[loose] + 0.1 * (tree.branches[loose] == 0)
     return longest[near], loose[miss.argmin(axis=1)[near]]

@@ -1,6 +1,7 @@
 """Clavicles, toes, fingers and eyes. A named bone is taken where it fits; the rest is worked out."""
 
 import math
+from statistics import median
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def find_extremities(rig: Rig, joints: Joints, body: Body, named: Choices) -> Jo
         """Of either side, since ancestry knows the side better than the name does."""
         return [bone for side in SIDES for bone in named.get(f"{part}_{side}", ()) if bone in bones]
 
-    found = {}
+    found: Joints = {}
     for side, sign in zip(SIDES, (1, -1), strict=True):
         options = {}
         shoulder = joints[f"shoulder_{side}"]
@@ -71,6 +72,8 @@ def _fingers(rig: Rig, wrist: int, hand: list[int]) -> Joints:
             digit.insert(0, parent)
         if len(digit) > 1:
             digits.append(digit)
+    spans = [math.dist(rig.heads[digit[-1]], rig.heads[wrist]) for digit in digits]
+    digits = [d for d, span in zip(digits, spans, strict=True) if span < 1.7 * median(spans)]  # not a held prop
     if not 2 <= len(digits) <= 5:
         return {}
     tips = rig.heads[[digit[-1] for digit in digits]] - rig.heads[wrist]

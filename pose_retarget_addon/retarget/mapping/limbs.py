@@ -32,15 +32,17 @@ def choose_limbs(rig: Rig) -> Limbs:
         agree = on_limbs.issuperset(named.values())
         sounder = bool(doubts) and not shape_doubts
         fuller = len(shaped) > len(named) and (agree or bool(doubts) or not shape_doubts)
-        if shaped and (not rooted or sounder or fuller):
+        if sounder and shaped and with_true_sides(rig, shaped)[0] == named:
+            doubts = {}
+        elif shaped and (not rooted or sounder or fuller):
             joints, side_doubts = with_true_sides(rig, shaped)
             if len(named) == len(LIMB_JOINTS):
                 shape_doubts |= _overruled(rig, named, joints)
             trusted = Reading(BY_SHAPE.family, reading.choices if agree and not doubts else {})
             return Limbs(joints, trusted, shape_doubts | side_doubts)
-        if not rooted:
+        elif not rooted:
             return Limbs(named, reading, {})
-        if stands_on_all_fours(rig, named):
+        elif stands_on_all_fours(rig, named):
             return Limbs({}, reading, {}, on_all_fours=True)
     joints, side_doubts = with_true_sides(rig, named)
     return Limbs(joints, reading, doubts | side_doubts)
@@ -72,6 +74,7 @@ def _named_limb(rig: Rig, limb: tuple[str, str, str], reading: Reading) -> Joint
     tops, middles, ends = (reading.choices.get(joint, [])[:_MOST_CHOICES] for joint in limb)
     halves = [(top, middle) for top, middle in product(tops, middles) if top in rig.lineage(middle)[1:]]
     wholes = [(*half, end) for half, end in product(halves, ends) if half[1] in rig.lineage(end)[1:]]
+    wholes.sort(key=lambda bones: not rig.children[bones[2]])  # a corrective `wrist` may lie beside the hand
     # A foot or a hand may hang from the root, or from a control.
     loose = [(*h, end) for h, end in product(halves, ends) if rig.fork(h[0], end) not in (h[0], end)]
     options: list[tuple[int, ...]] = [*wholes, *loose, *halves, *((top,) for top in tops)]

@@ -48,7 +48,7 @@ def readings(rig: Rig) -> Iterator[Reading]:
     for affix in ranked[:_MOST_AFFIXES]:
         own = [by_affix[affix]]
         any_prefix = own + [by_affix[other] for other in ranked if other != affix and other[1] in ("", affix[1])]
-        scored = []
+        scored: list[tuple[int, int, Reading]] = []
         for label, marks, wanted in _families():
             choices = {
                 joint: [b for stems in (any_prefix if joint in _APART else own) for k in keys for b in stems.get(k, ())]

@@ -10,6 +10,7 @@ from .chains import Pairs, Tree, excess, mirrored_pairs, unusual
 
 _DOUBTFUL, _REFUSED = 22.0, 36.0  # costs
 _CLOSE_RIVAL = 1.5
+_LYING = 5.0  # a body that stands neither in the world nor in its armature must be a plain case
 
 
 def find_limbs(rig: Rig) -> tuple[Joints, dict[str, str]]:
@@ -22,7 +23,8 @@ def find_limbs(rig: Rig) -> tuple[Joints, dict[str, str]]:
     if not costs.size or costs.min() > _REFUSED:
         return {}, {}
     arms, legs = np.unravel_index(costs.argmin(), costs.shape)
-    limbs, doubts = {}, {}
+    limbs: Joints = {}
+    doubts = {}
     for kind, chosen, rivals in ((ARMS, arms, costs[:, legs]), (LEGS, legs, costs[arms])):
         tops = pairs.bones[chosen, :, :1]
         related = (tree.holds(tops, pairs.bones[:, 0, 0]) | tree.holds(pairs.bones[:, 0, 0], tops)).any(axis=0)
@@ -50,11 +52,11 @@ def _costs(rig: Rig, tree: Tree, pairs: Pairs) -> np.ndarray:
     outward = dot(pointing[:, 0] - pointing[:, 1], axis) / 2
 
     has_fingers = tree.digits[pairs.bones[:, 0, 2]] >= 3
-    as_arms = unusual(width / size, 0.6, 0.45) + 2 * (1 - outward) - 2.5 * has_fingers
+    as_arms = unusual(width / size, 0.6, 0.45) + 3 * (1 - outward) - 2.5 * has_fingers
     down = unit(together)
     beyond = (down @ tree.points.T).max(axis=1) - dot(down, points[:, :, 2].mean(axis=1))
     as_legs = unusual(width / size, 0.24, 0.8) + excess(np.abs(outward), 0.2, 0.2)
-    as_legs += excess(beyond / size - 0.5 * ~whole, 0.3, 0.25, 4)
+    as_legs += excess(beyond / size - 0.5 * ~whole, 0.3, 0.2, 6)
 
     rise = centre[:, None] - centre
     trunk, up = length(rise) + 1e-9, unit(rise)
@@ -72,8 +74,9 @@ def _costs(rig: Rig, tree: Tree, pairs: Pairs) -> np.ndarray:
     nested = tree.holds(tops[:, None, :, None], tops[None, :, None, :]).any(axis=(2, 3))
     fork_above = tree.holds(pairs.forks[:, None], pairs.forks)
     costs += 2 * fork_above + 10 * (stub[:, None] ^ stub)
-    # Limbs of one bone point nowhere, so any four wheels would do. Ask for more: a trunk that stands, with a head.
     standing = np.maximum(up @ UP, up @ unit(rig.to_world[:3, 2])) > 0.9
+    costs = np.where(standing, costs, np.where(costs < _DOUBTFUL - _LYING, costs + _LYING, np.inf))
+    # Limbs of one bone point nowhere, so any four wheels would do. Ask for more: a trunk that stands, with a head.
     convincing = standing & ~fork_above & (tree.branches[pairs.forks] > 2)[:, None]
     costs[nested | nested.T | ((stub[:, None] | stub) & ~convincing)] = np.inf
     return costs

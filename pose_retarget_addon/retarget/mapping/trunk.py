@@ -55,8 +55,11 @@ def _neck_and_head(rig: Rig, limbs: Joints, body: Body, named: Choices, top: int
     arms = [rig.lineage(limbs[f"shoulder_{side}"]) for side in SIDES]
     in_arms = set(arms[0]) ^ set(arms[1])
 
+    def height(bone: int) -> float:
+        return float(body.height(rig.heads[bone]))
+
     def fits(bone: int) -> bool:
-        return bone not in below and body.height(rig.heads[bone]) > 0.75 and in_arms.isdisjoint(rig.lineage(bone))
+        return bone not in below and height(bone) > 0.75 and in_arms.isdisjoint(rig.lineage(bone))
 
     head = next(filter(fits, named.get("head", ())), -1)
     column = []
@@ -66,10 +69,10 @@ def _neck_and_head(rig: Rig, limbs: Joints, body: Body, named: Choices, top: int
     line = rig.lineage(head)[1:]
     necks = [bone for bone in named.get("neck", ()) if fits(bone) and (bone in line or bone in column or head < 0)]
     if not necks and top in line:
-        necks = [bone for bone in reversed(line[: line.index(top)]) if body.height(rig.heads[bone]) > 0.9]
+        necks = [bone for bone in reversed(line[: line.index(top)]) if height(bone) > 0.9]
         # The clavicles may hang from the neck, which then starts above them.
         clavicle = arms[0][arms[0].index(top) - 1]
-        if fits(top) and body.height(rig.heads[top]) > max(body.height(rig.heads[clavicle]), 1) + 0.06:
+        if fits(top) and height(top) > max(height(clavicle), 1) + 0.06:
             necks = [top]
     found = {"head": head} | ({"neck": necks[0]} if necks else {})
     if found.get("neck") == head:

@@ -1,0 +1,202 @@
+"""Rigs whose constraints would override the keys."""
+
+import subprocess
+import sys
+
+import bpy
+import numpy as np
+import pytest
+
+from pose_retarget_addon import api
+from pose_retarget_addon.blender.baking import bake_take
+from pose_retarget_addon.blender.character import get_switch, read_character, set_switch
+from pose_retarget_addon.blender.compat import curves_of
+from pose_retarget_addon.demo.motion import demo_take
+
+from support.measuring import turn_degrees, world_heads, world_turns
+from support.rigs import assert_follows, baked_errors, build, humanoid, random_names, random_placement
+
+TAKE = demo_take()
+FRAMES = range(1, len(TAKE) + 1, 9)
+_DEFORM = {
+    "shoulder": "upper_arm",
+    "elbow": "forearm",
+    "wrist": "hand",
+    "hip": "thigh",
+    "knee": "shin",
+    "ankle": "foot",
+}
+DEFORM = {f"{part}_{side.lower()}": f"DEF-{bone}.{side}" for part, bone in _DEFORM.items() for side in "LR"}
+GENERATE = """
+import os, sys, bpy
+bpy.ops.wm.read_homefile(use_empty=True)
+bpy.ops.preferences.addon_enable(module="rigify")
+bpy.ops.object.armature_basic_human_metarig_add()
+bpy.ops.pose.rigify_generate()
+bpy.context.scene.render.fps = 30
+bpy.ops.wm.save_as_mainfile(filepath=sys.argv[1])
+os._exit(0)
+"""
+
+
+@pytest.fixture(scope="module")
+def rigify_file(tmp_path_factory):
+    """Generated in a process of its own, since Rigify does not unload cleanly."""
+    path = tmp_path_factory.mktemp("rigify") / "rigify.blend"
+    subprocess.run([sys.executable, "-c", GENERATE, str(path)], check=True, timeout=120, capture_output=True)
+    return path
+
+
+@pytest.fixture
+def rigify(rigify_file):
+    bpy.ops.wm.open_mainfile(filepath=str(rigify_file))
+    return bpy.data.objects["rig"]
+
+
+def constraints(armature):
+    return [(bone.name, constraint.name) for bone in armature.pose.bones for constraint in bone.constraints]
+
+
+def switch_to_ik(armature, wanted, value):
+    """As an animator would, by changing the key."""
+    curves = [curve for curve in curves_of(armature.animation_data.action) if wanted in curve.data_path]
+    assert curves
+    for curve in curves:
+        curve.keyframe_points[0].co.y = value
+        curve.update()
+
+
+def test_rigify_left_in_ik_follows_through_its_fk_controls(rigify):
+    rigify.matrix_world = random_placement(3, tilted=False).T.tolist()
+    rigify.pose.bones["chest"].rotation_quaternion = (0.9, 0.3, 0.3, 0)
+    before = constraints(rigify)
+    result = bake_take(TAKE, rigify)
+    assert_follows(baked_errors(rigify, DEFORM, TAKE))
+    keyed = {curve.data_path.split('"')[1] for curve in curves_of(result.action)}
+    assert {"torso", "upper_arm_fk.L", "foot_fk.R", "head"} <= keyed
+    assert not [name for name in keyed if name.startswith(("DEF", "ORG", "MCH", "tweak")) or "_ik" in name]
+    assert "IK_FK" in " ".join(result.summary) and constraints(rigify) == before
+
+
+def test_rigify_switched_to_ik_holds_the_same_pose(rigify):
+    api.bake(TAKE, rigify, raw=True, key_ik=True)
+    bones = DEFORM | {"toe": "DEF-toe.L"}
+    heads, turns = world_heads(rigify, bones, FRAMES), world_turns(rigify, bones, FRAMES)
+    switch_to_ik(rigify, "IK_FK", 0)
+    ik_heads, ik_turns = world_heads(rigify, bones, FRAMES), world_turns(rigify, bones, FRAMES)
+    assert rigify.pose.bones["thigh_parent.L"]["IK_FK"] == 0
+    gaps = {joint: np.linalg.norm(heads[joint] - ik_heads[joint], axis=1).max() for joint in bones}
+    # Rigify's IK squashes a bent limb by a few millimetres, which moves the elbow or knee further.
+    assert all(gap < (0.03 if joint.startswith(("elbow", "knee")) else 0.001) for joint, gap in gaps.items()), gaps
+    assert max(turn_degrees(turns[end], ik_turns[end]).max() for end in ("wrist_l", "ankle_r", "toe")) < 1
+
+
+def test_rigify_with_every_bone_renamed(rigify):
+    names = random_names(rigify.data.bones.keys(), 0)
+    for old, new in names.items():
+        rigify.data.bones[old].name = new
+    assert_follows(baked_errors(rigify, {joint: names[bone] for joint, bone in DEFORM.items()}, TAKE))
+
+
+def test_rigifys_metarig_is_an_ordinary_rig(rigify):
+    joints = {joint: bone.removeprefix("DEF-") for joint, bone in DEFORM.items()}
+    assert_follows(baked_errors(bpy.data.objects["metarig"], joints, TAKE))
+
+
+@pytest.mark.parametrize("deform_only", [False, True])
+def test_rigify_after_export_has_no_controls_left(rigify, tmp_path, deform_only):
+    path = str(tmp_path / "exported.fbx")
+    bpy.data.objects.remove(bpy.data.objects["metarig"])
+    bpy.ops.export_scene.fbx(filepath=path, object_types={"ARMATURE"}, use_armature_deform_only=deform_only)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.fbx(filepath=path)
+    armature = bpy.data.objects["rig"]
+    bones = DEFORM | {"head": "DEF-spine.006", "pelvis": "DEF-spine", "chest": "DEF-spine.003"}
+    assert read_character(armature).bone_map.bones.items() >= bones.items()
+    assert_follows(baked_errors(armature, DEFORM, TAKE))
+    heads = world_heads(armature, bones, FRAMES)
+    for a, b in (("pelvis", "hip_l"), ("head", "shoulder_l")):
+        assert np.ptp(np.linalg.norm(heads[a] - heads[b], axis=1)) < 0.1
+
+
+def test_switches_can_be_set_and_put_back(rigify):
+    switches = read_character(rigify, key_ik=True).switches
+    before = [get_switch(rigify, switch) for switch in switches]
+    rigify.pose.bones["thigh_fk.L"].rotation_quaternion = (0.8, 0.6, 0, 0)
+    rest = world_heads(rigify, DEFORM)["knee_l"]
+    for switch in switches:
+        set_switch(rigify, switch, switch.value)
+    assert np.linalg.norm(world_heads(rigify, DEFORM)["knee_l"] - rest) > 0.3
+    for switch, value in zip(switches, before, strict=True):
+        set_switch(rigify, switch, value)
+    assert world_heads(rigify, DEFORM)["knee_l"] == pytest.approx(rest, abs=1e-4)
+    assert rigify.pose.bones["thigh_parent.L"]["pole_vector"] is False
+
+
+def with_leg_ik(body):
+    """As an MMD import has it: targets at the root, and a limit on the knee."""
+    for side in "lr":
+        body.add(f'goal "{side}"', None, body.heads[body.joints[f"ankle_{side}"]])
+    armature = build(body)
+    for side in "lr":
+        knee = armature.pose.bones[body.joints[f"knee_{side}"]]
+        ik = knee.constraints.new("IK")
+        ik.target, ik.subtarget, ik.chain_count, ik.name = armature, f'goal "{side}"', 2, 'IK "leg".1'
+        limit = knee.constraints.new("LIMIT_ROTATION")
+        limit.owner_space, limit.use_limit_x, limit.use_limit_z = "LOCAL", True, True
+    return armature
+
+
+def test_live_leg_ik_is_keyed_off_in_every_bake(scene):
+    body = humanoid("MMD", hang={"spine": "root"})
+    armature = with_leg_ik(body)
+    before = constraints(armature)
+    for _ in range(2):  # the second bake finds the IK already off
+        assert_follows(baked_errors(armature, body.joints, TAKE))
+        assert sum("influence" in curve.data_path for curve in curves_of(armature.animation_data.action)) == 4
+    assert constraints(armature) == before
+
+
+def test_ik_targets_of_any_rig_can_be_keyed(scene):
+    body = humanoid("MMD")
+    armature = with_leg_ik(body)
+    api.bake(TAKE, armature, raw=True, key_ik=True)
+    heads = world_heads(armature, {"goal": 'goal "l"', "ankle": body.joints["ankle_l"]}, FRAMES)
+    assert np.ptp(heads["goal"], axis=0).max() > 1
+    assert heads["goal"] == pytest.approx(heads["ankle"], abs=1e-3)
+
+
+def test_ik_whose_influence_has_a_driver(scene):
+    body = humanoid()
+    armature = with_leg_ik(body)
+    for side in "lr":
+        armature.pose.bones[body.joints[f"knee_{side}"]].constraints[0].driver_add("influence").driver.expression = "1"
+    scene.frame_set(1)
+    assert_follows(baked_errors(armature, body.joints, TAKE))
+
+
+def test_a_driver_on_a_mapped_bone_is_reported(scene):
+    body = humanoid()
+    armature = build(body)
+    armature.pose.bones[body.joints["head"]].driver_add("rotation_quaternion", 1)
+    assert "Head: a driver" in " ".join(bake_take(TAKE, armature).warnings)
+
+
+def test_only_constraints_that_reach_driven_bones_are_switched(scene):
+    body = humanoid(decoys=True)
+    armature = build(body)
+    posed = armature.pose.bones
+
+    def constrain(bone, kind, target, **settings):
+        constraint = posed[bone].constraints.new(kind)
+        for name, value in {"target": armature, "subtarget": target, **settings}.items():
+            setattr(constraint, name, value)
+
+    constrain("sword 0", "IK", "ik_hand_r", chain_count=4)
+    constrain(body.joints["head"], "DAMPED_TRACK", "ik_foot_l")
+    constrain(body.joints["elbow_l"], "COPY_TRANSFORMS", "pole_elbow_l")
+    constrain("tail 5", "IK", "ik_foot_l", chain_count=3)
+    constrain(body.joints["neck"], "COPY_ROTATION", "ik_foot_l", mute=True)
+    switched = {switch.data_path.split('"')[1] for switch in read_character(armature).switches}
+    assert switched == {"sword 0", body.joints["head"], body.joints["elbow_l"]}
+    assert_follows(baked_errors(armature, body.joints, TAKE))
