@@ -1,0 +1,1 @@
+"""Frames as they arrive: the sources, who is who, and the journal of a recording."""

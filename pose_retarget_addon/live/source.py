@@ -1,0 +1,59 @@
+"""What every live source gives, and how it is asked."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+now = time.perf_counter  # the one local clock; `monotonic` moves in steps of 16 ms on Windows
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One person at one moment, in the space of a `Take`."""
+
+    person: str  # the tracker's id; any fixed text where a source has one person
+    time: float  # seconds, from any start. It rises; a frame with its person's last time replaces that one
+    arrived: float  # by `now()`; delay is counted from here
+    positions: np.ndarray  # (joints, 3); NaN where lost
+    confidence: np.ndarray  # (joints,)
+    hand_states: tuple[int, int] = (0, 0)  # left first, in Kinect's codes
+    floor: tuple[float, float, float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    state: str  # a few plain words
+    advice: str = ""
+
+
+class Source:
+    """Opening one raises `RetargetError` if it can never work; a passing fault goes in `trouble`.
+
+    A reader thread calls `wait` and `read` in turn, and a tick calls `read` as well, though never at the same time.
+    So `read` must be quick: slow work, such as tracking a picture, belongs in a thread or process of the source's own.
+    """
+
+    joints: tuple[str, ...]
+    layout = ""  # as in `Take`
+    travels = True
+    port: int | None = None  # the one that is bound
+    advice = ""  # what to check when nothing arrives
+    trouble: Status | None = None  # such as "No sensor"; shown in place of any other state
+    heard: float | None = None  # by `now()`, the last sign of life, even with nobody in view
+    dropped = 0  # pieces of bad input
+
+    def wait(self) -> None:
+        """Return when there may be something to read, and within 50 ms."""
+        time.sleep(0.004)
+
+    def read(self) -> list[Frame]:
+        """Every frame that has come since the last call, oldest first."""
+        raise NotImplementedError
+
+    def unfinished(self) -> list[Frame]:
+        """Frames that may yet get more parts, but are wanted now."""
+        return []
+
+    def close(self) -> None:
+        """Called once, after the reader thread has ended."""

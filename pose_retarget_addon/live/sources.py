@@ -1,0 +1,40 @@
+"""The table of live sources. Each is loaded by name when it is opened, so the table is light to import."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import RetargetError
+
+if TYPE_CHECKING:
+    from .source import Source
+
+
+@dataclass(frozen=True)
+class Protocol:
+    number: int  # stored in .blend files, so it never changes
+    label: str
+    about: str
+    opener: str  # "module:callable" within the package; it takes keyword options and gives a `Source`
+    port: int | None = None  # the usual one, for a source that listens
+
+
+PROTOCOLS = {
+    "kinect2": Protocol(0, "Kinect v2", "A Kinect for Xbox One on this Windows computer", "live.kinect:Kinect"),
+    "vmc": Protocol(1, "VMC", "XR Animator, VSeeFace, and bridges for Kinect 360 and mocopi", "live.vmc:Vmc", 39539),
+    "kinect-osc": Protocol(
+        2, "KinectV2-OSC", "A Kinect v2 on another computer, through KinectV2-OSC", "live.kinect_osc:KinectOsc", 12345
+    ),
+    "webcam": Protocol(3, "Webcam", "Track a person in a camera's picture", "tracking.webcam:open_webcam"),
+    "replay": Protocol(4, "Replay", "Loop a take as if it were live", "live.replay:Replay"),
+}
+
+
+def open_source(protocol: str, port: int | None = None, **options: Any) -> "Source":
+    if protocol not in PROTOCOLS:
+        raise RetargetError(f'"{protocol}" is not a live source. Choose one of: {", ".join(PROTOCOLS)}.')
+    chosen = PROTOCOLS[protocol]
+    if chosen.port is not None:
+        options["port"] = chosen.port if port is None else port
+    module, name = chosen.opener.split(":")
+    return getattr(import_module(f"..{module}", __package__), name)(**options)
