@@ -9,7 +9,7 @@ from .cleanup_properties import STAGES
 from .source_ui import needs_take
 
 if TYPE_CHECKING:
-    from .baking import BakeResult
+    from .summary import BakeResult
 
 _FILTER_FIELDS = {
     "auto": (),

@@ -1,11 +1,12 @@
 """A take onto an armature, as a new action."""
 
-from dataclasses import dataclass
+import math
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ..cleanup.settings import KeyReduction
 from ..core.errors import RetargetError, RigError
 from ..core.progress import Job, finish, within
 from ..core.take import Take
@@ -18,16 +19,12 @@ from .character import Character, read_character
 from .compat import assign_action
 from .keys import Track, write_tracks
 from .loans import give_back
+from .summary import BakeResult, quality_lines, stretches_in_frames
 
 _DEFAULTS = BakeSettings()
-
-
-@dataclass(frozen=True)
-class BakeResult:
-    action: Any
-    summary: tuple[str, ...]
-    warnings: tuple[str, ...]
-    stretches: tuple[tuple[int, int, str], ...] = ()  # first frame, last frame, and why they deserve a look
+# The most that a bone can turn, in radians, for a unit of distance among its channels.
+_LEVERAGE = {"QUATERNION": 2.0, "AXIS_ANGLE": 5**0.5}
+_EULER_LEVERAGE = 3**0.5
 
 
 def scene_rate(scene: Any) -> float:
@@ -57,41 +54,52 @@ def baking(take: Take, armature: Any, settings: BakeSettings = _DEFAULTS) -> Job
     character, binding = bind(armature, settings)
     if not binding.turned:
         raise RigError(f'"{armature.name}" has no bones in the mask "{settings.mask}". Choose another mask.')
-    motion = yield from within(retarget_take(take, binding, scene_rate(scene), settings), 0, 0.5)
-    frames = scene.frame_start + np.arange(len(motion.take))
-    first, last = settings.frames or (frames[0], frames[-1])
-    keyed = slice(np.searchsorted(frames, first), np.searchsorted(frames, last, "right"))
-    if not len(frames[keyed]):
-        raise RetargetError(
-            f"The take covers frames {frames[0]} to {frames[-1]}, none of {first} to {last}. Change the range."
-        )
+    start, rate = scene.frame_start, scene_rate(scene)
+    motion = yield from within(retarget_take(take, binding, rate, settings), 0, 0.6)
+    frames = _frames_to_key(range(start, start + len(motion.poses.rotations)), settings.frames)
+    keyed = slice(frames.start - start, frames.stop - start)
     poses = Poses(motion.poses.rotations[keyed], motion.poses.locations[keyed])
 
     action = bpy.data.actions.new(take.name)
     try:
         give_back(armature)
-        tracks = _tracks(armature, character, binding, poses)
-        keys = yield from within(write_tracks(action, armature, tracks, frames[keyed]), 0.5, 1)
+        tracks = _tracks(armature, character, binding, poses, settings.cleanup.key_reduction)
+        keys = yield from within(write_tracks(action, armature, tracks, np.arange(frames.start, frames.stop)), 0.6, 1)
         _assign(armature, action)
     except BaseException:
         bpy.data.actions.remove(action)
         raise
 
-    summary = [f"Frames {frames[keyed][0]} to {frames[keyed][-1]}, {len(binding.turned)} bones, {keys:,} keys"]
+    summary = [f"Frames {frames[0]} to {frames[-1]}, {keys:,} keys"]
+    summary += quality_lines(motion.quality, cleaned=settings.cleanup.repair is not None)
     if character.switches:
         summary.append("Switches keyed: " + ", ".join(switch.label for switch in character.switches))
-    warnings = [*take.warnings, *(f"Check the bone map: {doubt}" for doubt in character.bone_map.doubts.values())]
-    if binding.travel != settings.travel:
-        warnings.append("The rig has no root bone above its hips, so the travel is on the hips.")
-    return BakeResult(action, tuple(summary), tuple(warnings))
+    warnings = (*take.warnings, *motion.quality.warnings, *_rig_warnings(armature, character, binding, settings))
+    return BakeResult(action, tuple(summary), warnings, stretches_in_frames(motion.quality, start, rate, frames))
 
 
-def _tracks(armature: Any, character: Character, binding: Binding, poses: Poses) -> list[Track]:
-    tracks = [Track(name, bone_path(name, "location"), poses.locations[:, i]) for i, name in enumerate(binding.moved)]
+def _frames_to_key(covered: range, wanted: tuple[int, int] | None) -> range:
+    first, last = wanted or (covered[0], covered[-1])
+    if frames := range(max(first, covered.start), min(last + 1, covered.stop)):
+        return frames
+    raise RetargetError(
+        f"The take covers frames {covered[0]} to {covered[-1]}, none of {first} to {last}. Choose frames within it."
+    )
+
+
+def _tracks(
+    armature: Any, character: Character, binding: Binding, poses: Poses, reduction: KeyReduction | None
+) -> list[Track]:
+    radians = math.radians(reduction.degrees) if reduction else 0.0
+    shift = radians * binding.figure.leg / binding.figure.scale / 2  # as far as such a turn moves a knee
+    tracks = [
+        Track(name, bone_path(name, "location"), poses.locations[:, i], shift) for i, name in enumerate(binding.moved)
+    ]
     for i, name in enumerate(binding.turned):
         mode = armature.pose.bones[name].rotation_mode
+        values = rotation_values(poses.rotations[:, i], mode)
         tracks.append(
-            Track(name, bone_path(name, rotation_channel(mode)), rotation_values(poses.rotations[:, i], mode))
+            Track(name, bone_path(name, rotation_channel(mode)), values, radians / _LEVERAGE.get(mode, _EULER_LEVERAGE))
         )
     for name, channel, rest in disturbed_channels(armature, binding.turned, binding.moved, binding.resting):
         tracks.append(Track(name, bone_path(name, channel), np.array([rest])))
@@ -106,3 +114,19 @@ def _assign(armature: Any, action: Any) -> None:
     if earlier and not earlier.users and not earlier.library:
         earlier.use_fake_user = True
     armature.update_tag(refresh={"TIME"})
+
+
+def _rig_warnings(armature: Any, character: Character, binding: Binding, settings: BakeSettings) -> list[str]:
+    warnings = [f"Check the bone map: {doubt}" for doubt in dict.fromkeys(character.bone_map.doubts.values())]
+    if binding.travel != settings.travel:
+        warnings.append("The rig has no root bone above its hips, so the travel is on the hips.")
+    if armature.data.pose_position == "REST":
+        warnings.append("The armature shows its rest position. Choose Pose Position in its data properties.")
+    data = armature.animation_data
+    if (
+        data.action_influence < 1
+        or data.action_blend_type != "REPLACE"
+        or any(track.is_solo for track in data.nla_tracks)
+    ):
+        warnings.append("The NLA's influence, blending or solo track keeps this action from playing as it is.")
+    return warnings

@@ -1,40 +1,100 @@
-"""Clean-up of frames as they arrive."""
-
-from dataclasses import replace
+"""The clean-up of frames as they arrive: the same stages, without a view of the future."""
 
 import numpy as np
 
+from ..core import rotations as rot
 from ..core.joints import JOINTS
 from ..core.take import Take
+from . import repair, shape
+from .body import body_of
+from .filters import KalmanChain, OneEuro, causal_filter
 from .gaps import anchors, lost_samples
+from .live_levelling import LiveLeveller
 from .settings import Cleanup
+
+_SHORTEST_STEP = 1 / 60  # frames that arrive in a burst were not captured in one
+_JUMP = 0.1  # metres from where a joint was heading, in one frame
+_LONGEST_SPIKE = 2  # frames
+_LENGTH_MEMORY = 150  # poses
 
 
 class CausalCleaner:
-    def __init__(self, cleanup: Cleanup) -> None:
-        self.cleanup = cleanup
-        self.source_joints: tuple[str, ...] = ()
+    """Gives only the joints seen so far, and starts afresh when one more is."""
 
-    def step(self, frames: Take) -> Take | None:
-        """The newest frame with nothing lost in it, holding only the joints seen so far."""
+    def __init__(self, cleanup: Cleanup) -> None:
+        self.cleanup, self.leveller = cleanup, LiveLeveller(cleanup.levelling)
+        self.source_joints: tuple[str, ...] = ()
+        self.joints: tuple[str, ...] = ()
+
+    def step(self, frames: Take) -> np.ndarray | None:
+        """The newest frame's (1, joints, 3), with nothing lost; None until the shoulders have been seen."""
         if frames.joints != self.source_joints:
-            self.source_joints, self.seen = frames.joints, np.zeros(len(frames.joints), bool)
-            self.known = np.array([joint in JOINTS for joint in frames.joints])
-            self.held, self.joints = np.zeros((len(frames.joints), 3)), ()
-        for positions, lost in zip(frames.positions, lost_samples(frames), strict=True):
-            self._hold(positions, lost)
+            self.source_joints, self.unseen = frames.joints, np.array([joint in JOINTS for joint in frames.joints])
+            self.columns, self.held, self.joints = np.zeros(0, int), np.zeros((0, 3)), ()
+        for i, (time, lost) in enumerate(zip(frames.times.tolist(), lost_samples(frames), strict=True)):
+            if (self.unseen & ~lost).any():
+                self._restart(frames.positions[i], lost, time)
+            if self.joints:
+                self._advance(
+                    time, frames.positions[i, self.columns], lost[self.columns], frames.confidence[i, self.columns]
+                )
         if "shoulder_l" not in self.joints or "shoulder_r" not in self.joints:
             return None
-        positions = self.held[self.seen][None]
-        return replace(frames, times=frames.times[-1:], positions=positions, joints=self.joints)
+        return self.leveller.step(frames, self.joints, self._shaped(self.smoothed[None]))
 
-    def _hold(self, positions: np.ndarray, lost: np.ndarray) -> None:
-        if (self.known & ~lost & ~self.seen).any():
-            self.seen |= self.known & ~lost
-            self.joints = tuple(joint for joint, seen in zip(self.source_joints, self.seen, strict=True) if seen)
-        before, self.held = self.held, np.where(lost[:, None], self.held, positions)
-        if (lost & self.seen).any():
-            at = np.flatnonzero(self.seen)
-            for joint, anchor in anchors(self.joints):
-                if lost[at[joint]] and anchor is not None:
-                    self.held[at[joint]] += self.held[at[anchor]] - before[at[anchor]]
+    def _restart(self, positions: np.ndarray, lost: np.ndarray, time: float) -> None:
+        points = np.array(positions, float)
+        points[self.columns] = np.where(lost[self.columns, None], self.held, points[self.columns])
+        self.columns = np.union1d(self.columns, np.flatnonzero(self.unseen & ~lost))
+        self.unseen &= lost
+        self.joints = tuple(self.source_joints[i] for i in self.columns)
+        self.anchors, self.held, self.time = anchors(self.joints), points[self.columns], time
+        self.motion, self.doubted = np.zeros_like(self.held), np.zeros(len(self.held), int)
+        self.swapped_for, self.poses, self.lengths = [0.0, 0.0], 0, np.zeros(2)
+        smoothing = self.cleanup.smoothing
+        self.filter: OneEuro | KalmanChain | None = smoothing and causal_filter(smoothing, self.held)
+
+    def _advance(self, time: float, points: np.ndarray, lost: np.ndarray, confidence: np.ndarray) -> None:
+        seconds, self.time = max(time - self.time, _SHORTEST_STEP), time
+        points = np.where(lost[:, None], self.held, points)
+        if self.cleanup.repair and self.cleanup.repair.swaps:
+            self._unswap(points, lost, seconds)
+        if self.cleanup.repair and self.cleanup.repair.spikes:
+            lost = lost | self._spikes(points, confidence, seconds)
+        if lost.any():
+            for joint, anchor in self.anchors:
+                if lost[joint]:
+                    points[joint] = self.held[joint] + (0 if anchor is None else points[anchor] - self.held[anchor])
+        self.motion, self.held = points - self.held, points
+        self.smoothed = self.filter.step(points, seconds) if self.filter else points
+
+    def _unswap(self, points: np.ndarray, lost: np.ndarray, seconds: float) -> None:
+        body = body_of(self.joints)
+        for group, (pairs, sides) in enumerate(zip(body.pairs, body.sides, strict=True)):
+            left, right = pairs.T
+            expected = self.held + self.motion
+            spread, before = (points[left] - points[right]).ravel(), (expected[left] - expected[right]).ravel()
+            wrong = spread @ before < 0 and repair.exchanged(spread, before) and seconds < repair.BRIEF / 4
+            self.swapped_for[group] = self.swapped_for[group] + seconds if wrong else 0.0
+            if wrong and self.swapped_for[group] <= repair.BRIEF / 2:
+                points[sides], lost[sides] = points[sides[:, ::-1]], lost[sides[:, ::-1]]
+            elif wrong:  # it was the earlier frames that were wrong
+                self.held, self.motion = points.copy(), self.motion * 0
+
+    def _spikes(self, points: np.ndarray, confidence: np.ndarray, seconds: float) -> np.ndarray:
+        """A joint that jumps is doubted for a frame or two. If it stays there, or the whole body went, it is believed."""
+        limit = (_JUMP * max(30 * seconds, 1)) * (0.7 + 0.3 * confidence) + rot.length(self.motion)
+        jumped = (rot.length(points - self.held - self.motion) > limit) & (self.doubted < _LONGEST_SPIKE)
+        if 3 * np.count_nonzero(jumped) > len(jumped):
+            jumped[:] = False
+        self.doubted = (self.doubted + 1) * jumped
+        return jumped
+
+    def _shaped(self, positions: np.ndarray) -> np.ndarray:
+        if self.cleanup.repair and self.cleanup.repair.lengths:
+            self.poses = min(self.poses + 1, _LENGTH_MEMORY)
+            self.lengths = self.lengths + (shape.limb_lengths(self.joints, positions)[0] - self.lengths) / self.poses
+            positions = shape.steady_lengths(self.joints, positions, self.lengths)
+        if self.cleanup.repair and self.cleanup.repair.hinges:
+            positions = shape.unbend(self.joints, positions)
+        return positions

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core import rotations as rot
 from ..core.errors import RecordingError
 from ..core.joints import JOINTS, nearest_parent
+from ..core.signals import hermite
 from ..core.take import Take
 
-
-def spans(flags: np.ndarray) -> np.ndarray:
-    """(runs, 2): the start and the stop of each run of True."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+_SHORT_GAP = 0.25  # seconds
 
 
 def lost_samples(take: Take) -> np.ndarray:
@@ -27,10 +26,8 @@ def usable(take: Take) -> Take:
         raise RecordingError(f'Nobody is tracked in "{take.name}". Choose another recording or another person.')
     present = np.flatnonzero(seen[:, known].any(axis=1))
     take = take.frames(slice(present[0], present[-1] + 1))
-    if len(known) == len(take.joints):
-        return take
-    joints = tuple(take.joints[i] for i in known)
-    return replace(take, joints=joints, positions=take.positions[:, known], confidence=take.confidence[:, known])
+    joints, positions = tuple(take.joints[i] for i in known), take.positions.astype(np.float32).take(known, axis=1)
+    return replace(take, joints=joints, positions=positions, confidence=take.confidence.take(known, axis=1))
 
 
 def anchors(joints: tuple[str, ...]) -> list[tuple[int, int | None]]:
@@ -47,27 +44,40 @@ def bridge(take: Take) -> Take:
         return take
     positions = take.positions.copy()
     for joint, anchor in anchors(take.joints):
-        missing = lost[:, joint]
-        if missing.any():
-            base = np.zeros((len(take), 3)) if anchor is None else positions[:, anchor]
-            known = (positions[:, joint] - base)[~missing]
-            filled = [np.interp(take.times[missing], take.times[~missing], axis) for axis in known.T]
-            positions[missing, joint] = base[missing] + np.stack(filled, axis=1)
+        missing, known = np.flatnonzero(lost[:, joint]), np.flatnonzero(~lost[:, joint])
+        if len(missing):
+            base = np.zeros_like(positions[:, 0]) if anchor is None else positions[:, anchor]
+            offsets = (positions[:, joint] - base)[known]
+            positions[missing, joint] = base[missing] + _between(take.times[missing], take.times[known], offsets)
     return replace(take, positions=positions, confidence=np.where(lost, 0, take.confidence))
+
+
+def _between(wanted: np.ndarray, times: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """A curve that carries on the speed at each end of a short gap, and eases from end to end of a long one."""
+    after = np.searchsorted(times, wanted)
+    earlier, start, stop, later = (np.clip(after + step, 0, len(times) - 1) for step in (-2, -1, 0, 1))
+    span = np.maximum(times[stop] - times[start], 1e-9)
+    t = np.clip((wanted - times[start]) / span, 0, 1)[:, None]
+    reach = (span * rot.smoothstep(span, 2 * _SHORT_GAP, _SHORT_GAP))[:, None]
+    leaving, arriving = (
+        reach * (points[b] - points[a]) / np.maximum(times[b] - times[a], 1e-3)[:, None]
+        for a, b in ((earlier, start), (stop, later))
+    )
+    return hermite(points[start], leaving, points[stop], arriving, t)
 
 
 def frame_count(take: Take, rate: float) -> int:
     return round(take.duration * rate) + 1
 
 
-def resample(take: Take, rate: float) -> Take:
+def resample(take: Take, rate: float, count: int | None = None) -> Take:
     """Samples every `1 / rate` seconds from the first. A sample next to a lost one is lost too."""
-    times = take.times[0] + np.arange(frame_count(take, rate)) / rate
+    times = take.times[0] + np.arange(count or frame_count(take, rate)) / rate
     if len(times) == len(take) and np.abs(times - take.times).max() * rate < 2e-3:
         return replace(take, times=times)
     at = np.interp(times, take.times, np.arange(len(take)))
     before, after = np.floor(at + 2e-3).astype(int), np.ceil(at - 2e-3).astype(int)
-    share = np.maximum(at - before, 0)[:, None, None]
+    share = np.maximum(at - before, 0).astype(take.positions.dtype)[:, None, None]
     earlier = take.frames(before)
     return replace(
         earlier,

@@ -40,8 +40,8 @@ class Smoothing:
 
 @dataclass(frozen=True)
 class Feet:
-    speed: float = 0.2  # metres a second; a toe slower than this may be planted
-    height: float = 0.08  # metres; and one lower than this
+    speed: float = 0.22  # metres a second; a toe slower than this may be planted
+    height: float = 0.055  # metres; and one lower than this
     blend: float = 0.25  # seconds over which a correction fades
 
 

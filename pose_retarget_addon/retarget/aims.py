@@ -81,7 +81,8 @@ def aims_for(joints: tuple[str, ...], straight: tuple[bool, ...] = (False,) * 4)
 
     rows = np.array(
         [
-            *(line("hip"), line("shoulder"), head, at["shoulder_l"] - chest, at["shoulder_r"] - chest),
+            *(line("hip"), line("shoulder"), head),
+            *(at[f"shoulder_{side}"] - first(f"clavicle_{side}", otherwise=chest) for side in SIDES),
             *(at[c if rigid else b] - at[a] for (a, b, c), rigid in zip(LIMBS, straight, strict=True)),
             *(at[c] - at[b] for _, b, c in LIMBS),
             *hands,

@@ -17,7 +17,7 @@ class Drive:
     region: str  # "hips", "legs", "spine", "arms" or "head"
     toward: str | None = None  # a second part, for bones that lie between two
     share: float = 0.0  # of the way to that part
-    pronation: float = 0.0  # the share of the hand's twist that a forearm bone has
+    flex: float = 0.0  # a forearm bone's share of the hand's twist; 1 for a toe
     carrier: int | None = None  # the bone that it must move with, where that may not be its parent
 
 
@@ -26,7 +26,7 @@ def plan_drives(
 ) -> tuple[int, dict[int, Drive]]:
     """The bone that carries the travel, and how each driven bone is turned."""
     at = {joint: rig.index[bone] for joint, bone in bone_map.bones.items()}
-    carrier = _travel_bone(rig, [at[limb[0]] for limb in LIMBS])
+    carrier = _travel_bone(rig, [at[limb[0]] for limb in LIMBS], at["pelvis"])
     below_hips = {bone for hip, _, _ in LEGS for bone in rig.lineage(at[hip])[1:]}
     drives = {carrier: Drive("pelvis", "hips")}
     chest = at.get("chest", _common_ancestor(rig, [at["shoulder_l"], at["shoulder_r"]]))
@@ -39,13 +39,13 @@ def plan_drives(
         line = [bone for bone in reversed(rig.lineage(last)) if bone not in passed]
         return [bone for bone in line if bone in at.values() or not rig.rotation_locks[bone].any()]
 
-    spine = chain(chest, carrier)
+    spine = chain(chest, carrier, rig.parents[at["pelvis"]])
     ends = np.append(figure.heads[spine, 2], (figure.limbs[0, 0, 2] + figure.limbs[1, 0, 2]) / 2)
     heights = ((ends[:-1] + ends[1:]) / 2 - figure.centre[2]) / max(ends[-1] - figure.centre[2], 1e-9)
     for bone, height in zip(spine, heights.tolist(), strict=True):
         # The pelvis stands for the lower back and the chest for the upper, so the blend is done by three quarters.
         share = 1.0 if bone == chest else min(max((height - 0.1) / 0.7, 0.0), 1.0)
-        drives[bone] = Drive("pelvis", "spine", "chest", share)
+        drives[bone] = Drive("pelvis", "spine", "chest", share, carrier=carrier if bone == spine[0] else None)
     if (pelvis := at.get("pelvis", carrier)) not in rig.lineage(carrier):
         drives.setdefault(pelvis, Drive("pelvis", "hips"))
 
@@ -67,7 +67,10 @@ def plan_drives(
     for _, elbow, wrist in ARMS:
         if elbow in at and wrist in at:
             for bone, share in _twist_shares(rig, figure, at[elbow], at[wrist]).items():
-                drives[bone] = replace(drives.get(bone, Drive(elbow, "arms")), pronation=share)
+                drives[bone] = replace(drives.get(bone, Drive(elbow, "arms")), flex=share)
+    for side in SIDES:
+        if f"toe_{side}" in at and f"ankle_{side}" in at:
+            drives |= dict.fromkeys(_toes(rig, figure, at[f"toe_{side}"]), Drive(f"ankle_{side}", "legs", flex=1.0))
     for name, joint in attachments.items():
         if joint in at:
             drives[rig.index[name]] = Drive(joint, drives[at[joint]].region, carrier=at[joint])
@@ -79,12 +82,18 @@ def _common_ancestor(rig: Rig, bones: list[int]) -> int:
     return max(shared, default=-1)
 
 
-def _travel_bone(rig: Rig, limb_roots: list[int]) -> int:
+def _travel_bone(rig: Rig, limb_roots: list[int], pelvis: int) -> int:
     """The lowest bone that carries every limb and is free to move."""
-    line = rig.lineage(_common_ancestor(rig, limb_roots))
+    line = rig.lineage(rig.fork(pelvis, *limb_roots)) or rig.lineage(rig.fork(*limb_roots))
     if not line:
         raise RigError("The arms and legs have no parent bone in common. Parent the hips and the spine to one bone.")
     return next((bone for bone in line if rig.movable[bone]), line[-1])
+
+
+def _toes(rig: Rig, figure: Figure, toe: int) -> list[int]:
+    """The mapped toe, and the others in its row where a rig has a bone for each."""
+    row = (rot.length(figure.heads - figure.heads[toe]) < 0.07 * figure.leg) & rig.deforms & rig.deforms[toe]
+    return [toe, *(bone for bone in np.flatnonzero(row).tolist() if rig.parents[bone] == rig.parents[toe])]
 
 
 def _twist_shares(rig: Rig, figure: Figure, elbow: int, wrist: int) -> dict[int, float]:

@@ -7,10 +7,9 @@ import numpy as np
 
 from ..core import rotations as rot
 from ..core.errors import RigError
+from ..core.hinges import BENDS_TOWARD, FORWARD, LEFT, STANDING, relaxed_hinges
 from ..core.joints import ARMS, LEGS, LIMBS, SIDES
 from ..core.rig import BoneMap, Rig
-from .parts import FORWARD, LEFT
-from .twist import BENDS_TOWARD, MIDDLE_HINGES, MIDDLES, relaxed_hinges
 
 _REQUIRED = ("shoulder_l", "shoulder_r", "hip_l", "hip_r")
 
@@ -57,6 +56,17 @@ class Figure:
         return np.array([self.joints.get(f"toe_{side}", usual[i]) for i, side in enumerate(SIDES)])
 
     @cached_property
+    def foot_headings(self) -> np.ndarray:
+        """(2, 3): level, along each foot."""
+        return rot.unit((self.toes - self.limbs[2:, 2]) * (1, 1, 0) + 0.02 * self.leg * FORWARD)
+
+    @cached_property
+    def leg_offsets(self) -> np.ndarray:
+        """(4, 2, 3): from the centre to each hip, and on to the knee, the ankle and the toe."""
+        hips, knees, ankles = self.limbs[2:].swapaxes(0, 1)
+        return np.array([hips - self.centre, knees - hips, ankles - knees, self.toes - ankles], np.float32)
+
+    @cached_property
     def straight(self) -> tuple[bool, ...]:
         """Which limbs have no elbow or knee."""
         return tuple(middle not in self.mapped for _, middle, _ in LIMBS)
@@ -67,7 +77,7 @@ class Figure:
         upper, lower = rot.unit(self.segments)
         usual = rot.cross(upper, BENDS_TOWARD)
         pointing_ahead = rot.length(usual)[:, None] < 0.4
-        usual = np.where(pointing_ahead, relaxed_hinges(upper, MIDDLES, MIDDLE_HINGES), rot.unit(usual))
+        usual = np.where(pointing_ahead, relaxed_hinges(upper, STANDING), rot.unit(usual))
         modelled, bend = rot.unit(rot.cross(upper, lower)), np.degrees(rot.angle_between(upper, lower))
         believable = (bend > 15) & ((rot.dot(modelled, usual) > 0.5) | ((bend > 35) & [True, True, False, False]))
         return np.where(believable[:, None], modelled, usual)

@@ -13,16 +13,14 @@ TRUNK, CLAVICLES = slice(0, 5), slice(3, 5)
 UPPERS, LOWERS, ENDS = slice(5, 9), slice(9, 13), slice(13, 17)
 THIGHS, FOREARMS, SHINS, HANDS, FEET = slice(7, 9), slice(9, 11), slice(11, 13), slice(13, 15), slice(15, 17)
 
-LEFT, FORWARD = np.array([1.0, 0.0, 0.0]), np.array([0.0, -1.0, 0.0])
-
 
 @dataclass(frozen=True, eq=False)
 class Stance:
     """The character's body in stage space (see `Figure`), before it is shared out among bones."""
 
     turns: np.ndarray  # (frames, parts, 4), each part's rotation away from its rest pose
-    pronation: np.ndarray  # (frames, 2), radians that each hand twists on its forearm
+    flexes: np.ndarray  # (frames, 4), radians that each hand twists on its forearm, then that the toes bend up
     centre: np.ndarray  # (frames, 3), midway between the hip joints
 
     def frames(self, which: slice) -> "Stance":
-        return Stance(self.turns[which], self.pronation[which], self.centre[which])
+        return Stance(self.turns[which], self.flexes[which], self.centre[which])

@@ -3,9 +3,11 @@
 import numpy as np
 
 from ..core import rotations as rot
+from ..core import signals
 from ..core.take import Take
 from .figure import Figure
-from .parts import FEET, SHINS, THIGHS, Stance
+from .legs import Legs, clearance, leg_joints
+from .parts import Stance
 
 
 def facing_forward(take: Take) -> np.ndarray:
@@ -19,25 +21,14 @@ def facing_forward(take: Take) -> np.ndarray:
     return rot.to_matrix(rot.about(rot.UP, -np.pi / 2 * np.rint(np.arctan2(side[1], side[0]) / (np.pi / 2))))
 
 
-def leg_joints(figure: Figure, stance: Stance) -> np.ndarray:
-    """(4, frames, 2, 3): the hips, knees, ankles and toes."""
-    hips, knees, ankles = figure.limbs[2:].swapaxes(0, 1)
-    offsets = np.array([hips - figure.centre, knees - hips, ankles - knees, figure.toes - ankles], np.float32)
-    turns = stance.turns.take(_LEG_PARTS, axis=1).swapaxes(0, 1)
-    return np.cumsum(rot.rotate(turns, offsets[:, None]), axis=0) + stance.centre[:, None]
-
-
-_LEG_PARTS = np.array([[0, 0], *(range(part.start, part.stop) for part in (THIGHS, SHINS, FEET))])
-
-
-def clearance(figure: Figure, legs: np.ndarray) -> np.ndarray:
-    """(frames, 2): how far the lower end of each foot is above where it is at rest."""
-    return np.minimum(legs[2, ..., 2] - figure.limbs[2:, 2, 2], legs[3, ..., 2] - figure.toes[:, 2])
+def height_over_floor(figure: Figure, legs: Legs) -> np.ndarray:
+    """(frames,): of the lowest among the feet, the knees and the seat."""
+    flesh = np.minimum(legs.hips[..., 2] - 0.12 * figure.leg, legs.knees[..., 2] - 0.06 * figure.leg)
+    return np.minimum(clearance(figure, legs), flesh - figure.toes[:, 2]).min(axis=1)
 
 
 def origin(figure: Figure, stance: Stance) -> np.ndarray:
-    """What to take from the centre so that the character starts where it rests and usually has a foot on the floor."""
-    sample = stance.frames(slice(None, None, max(1, len(stance.centre) // 500)))
-    heights = clearance(figure, leg_joints(figure, sample)).min(axis=1)
-    low = np.percentile(heights, 5)
-    return np.append((stance.centre[0] - figure.centre)[:2], np.median(heights[heights <= low + 0.06 * figure.leg]))
+    """What to take from the centre so that the character starts where it rests and is usually on the floor."""
+    sample = stance.frames(slice(None, None, max(1, len(stance.centre) // 400)))
+    floor = signals.usual_low(height_over_floor(figure, leg_joints(figure, sample)), 0.04 * figure.leg)
+    return np.append((stance.centre[0] - figure.centre)[:2], floor)

@@ -9,15 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core import rotations as rot
+from ..core.hinges import LEFT
+from ..core.signals import sample
 from .aims import ANKLES, HINTS, TRUNK_AXIS, Aims
-from .parts import CHEST, CLAVICLES, FEET, HEAD, LEFT, PELVIS, SHINS, THIGHS, UPPERS
+from .parts import CHEST, CLAVICLES, FEET, HEAD, PELVIS, SHINS, THIGHS, UPPERS
 
 _UPRIGHT = np.cos(np.radians(25))
 # Degrees forward of straight up: (usual, least, most).
 _BACK_PITCH = (0, -20, 20)
 _HEAD_PITCH = {"face": (100, 78, 122), "nose": (10, -12, 32), "axis": (0, -20, 25)}
 _FOOT_PITCH = (115, 85, 160)
-_SAMPLE = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Posture:
 
 
 def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False) -> Posture:
-    rows = aims(positions[:: max(1, len(positions) // _SAMPLE)])
+    rows = aims(sample(positions))
     vectors = rot.unit(rows)
     trunk, (waist, back, face, _, _) = vectors[:, TRUNK_AXIS], vectors[:, HINTS].swapaxes(0, 1)
     hips, shoulders, head = vectors[:, PELVIS], vectors[:, CHEST], vectors[:, HEAD]

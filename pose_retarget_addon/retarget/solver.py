@@ -5,18 +5,17 @@ import math
 import numpy as np
 
 from ..core import rotations as rot
+from ..core.hinges import FORWARD, LEFT, relaxed_hinges
 from .aims import ANKLES, CENTRE, HINTS, THUMBS, Aims
 from .figure import Figure
-from .parts import CHEST, FEET, FORWARD, HANDS, LEFT, LOWERS, PELVIS, TRUNK, UPPERS, Stance
+from .parts import CHEST, FEET, HANDS, LOWERS, PELVIS, TRUNK, UPPERS, Stance
 from .posture import Posture
-from .twist import MIDDLE_HINGES, MIDDLES, Governor, bend_twist, relaxed_hinges
+from .twist import Governor, bend_twist
 
 # The most that a twist may change in a thirtieth of a second.
 _SHALLOW_STEP, _BENT_STEP, _HAND_STEP = np.radians([10, 48, 20]).tolist()
 _LIMB_TRUNKS = [CHEST, CHEST, PELVIS, PELVIS]
 _X, _UP = LEFT.astype(np.float32), rot.UP.astype(np.float32)
-# The trunk's Look frames have X to the left and Y up.
-_RELAXED = (np.stack([MIDDLES, MIDDLE_HINGES], axis=-1)[:, [0, 2, 1]] * [[1], [1], [-1]]).astype(np.float32)
 
 
 class Solver:
@@ -36,7 +35,7 @@ class Solver:
         figure, joints = self.figure, self.figure.joints
         head = {"face": (LEFT, posture.head), "nose": (posture.head, FORWARD), "axis": (posture.head, LEFT)}
         hands = np.array([figure.hand_axes(limb, by) for limb, by in enumerate(self.aims.hand_by)])
-        level = rot.unit((figure.toes - figure.limbs[2:, 2]) * (1, 1, 0) + 0.02 * figure.leg * FORWARD)
+        level = figure.foot_headings
         pitch = (posture.foot_pitch * self.aims.has_toes)[:, None]
         pairs = [
             (joints["hip_l"] - joints["hip_r"], posture.lower_back),
@@ -79,13 +78,12 @@ class Solver:
 
         turns = self._without_spins(rot.from_matrix(np.concatenate([trunk, limbs, ends], axis=1)), pace)
         turns[:, HANDS] = rot.multiply(turns[:, HANDS], rot.about(_X, pronation))
-        return Stance(rot.multiply(turns, self.unrest), pronation, centre)
+        return Stance(rot.multiply(turns, self.unrest), np.concatenate([pronation, 0 * pronation], axis=1), centre)
 
     def _hinges(self, aims: np.ndarray, trunk: np.ndarray, pace: np.ndarray) -> np.ndarray:
         """The normal of each limb's bend plane, fading to a relaxed one as the limb straightens."""
         upper, lower = aims[:, UPPERS], aims[:, LOWERS]
-        middles = trunk[:, _LIMB_TRUNKS] @ _RELAXED
-        relaxed = relaxed_hinges(upper, middles[..., 0], middles[..., 1])
+        relaxed = relaxed_hinges(upper, trunk.take(_LIMB_TRUNKS, axis=1))
         onward = rot.cross(relaxed, upper)
         # A straight leg turns with its foot, which points away from the way that the knee bends.
         fallback = np.ones(upper.shape[:2], np.complex64)

@@ -9,55 +9,68 @@ from ..cleanup.settings import Cleanup
 from ..core.take import Take
 from .aims import aims_for
 from .binding import Binding, Poses
+from .legs import leg_joints
+from .live_planting import LivePlanter
 from .parts import Stance
-from .placing import clearance, leg_joints
+from .placing import height_over_floor
 from .posture import measure_posture
 from .solver import Solver
 
 _BACKLOG = 8  # older frames than these no longer affect the newest pose
-_LEARN_EVERY, _LEARN_FROM = 0.25, 40  # seconds between the samples that the posture is measured on, and how many
-_FLOOR_FALL, _FLOOR_RISE = 0.5, 0.02  # legs a second
+_LEARN_EVERY, _LEARN_FROM = 0.5, 20  # seconds between the poses that the posture is measured on, and how many
+_FLOOR_FALL, _FLOOR_RISE = 0.5, 0.03  # legs a second
+_LONGEST_FLIGHT = 1.2  # seconds; whoever stays up for longer is standing on the floor
 
 
 class LiveSolver:
     def __init__(self, binding: Binding, cleanup: Cleanup, mirror: bool = False) -> None:
         self.binding, self.cleanup, self.mirror = binding, cleanup, mirror
         self.cleaner = CausalCleaner(cleanup)
+        self.planter = cleanup.feet and LivePlanter(binding.figure, cleanup.feet)
         self.joints: tuple[str, ...] = ()
         self.origin: np.ndarray | None = None
-        self.time = self.sampled = -np.inf
+        self.time, self.airborne = -np.inf, 0.0
 
     def step(self, frames: Take) -> Poses | None:
         """From the frames since the last call, the newest pose; None until there is a body to show."""
         frames = frames.frames(slice(-_BACKLOG, None)) if len(frames) > _BACKLOG else frames
-        frame = self.cleaner.step(frames.mirrored() if self.mirror else frames)
-        if frame is None:
+        positions = self.cleaner.step(frames.mirrored() if self.mirror else frames)
+        if positions is None:
             return None
-        time = float(frame.times[0])
-        elapsed, self.time = min(max(time - self.time, 0.0), 0.2), time
-        self._learn(frame)
-        return self.binding.pose(self._placed(self.solver.solve(frame.times, frame.positions), elapsed))
+        time = float(frames.times[-1])
+        seconds, self.time = min(max(time - self.time, len(frames) / 60), 0.3), time
+        self._learn(positions)
+        return self.binding.pose(self._placed(self.solver.solve(frames.times[-1:], positions), seconds))
 
-    def _learn(self, frame: Take) -> None:
+    def _learn(self, positions: np.ndarray) -> None:
         """The posture is measured over the first seconds, and again whenever a joint is seen for the first time."""
-        figure = self.binding.figure
-        if frame.joints != self.joints:
-            self.joints, self.samples, self.sampled = frame.joints, [frame.positions], self.time
-            aims = aims_for(frame.joints, figure.straight)
-            self.solver = Solver(figure, aims, measure_posture(aims, frame.positions, self.mirror))
+        figure, before = self.binding.figure, self.solver.scale if self.joints else 1.0
+        if self.cleaner.joints != self.joints:
+            self.joints, self.samples, self.sampled = self.cleaner.joints, [positions], self.time
+            aims = aims_for(self.joints, figure.straight)
+            self.solver: Solver = Solver(figure, aims, measure_posture(aims, positions, self.mirror))
         elif len(self.samples) < _LEARN_FROM and abs(self.time - self.sampled) >= _LEARN_EVERY:
-            self.samples.append(frame.positions)
-            self.sampled, before = self.time, self.solver.scale
+            self.samples.append(positions)
+            self.sampled = self.time
             self.solver.adopt(measure_posture(self.solver.aims, np.concatenate(self.samples), self.mirror))
-            if self.origin is not None:
-                # A new scale must not move the character from where it stands.
-                self.origin += self.last_centre * (self.solver.scale / before - 1)
+        if self.origin is not None and self.solver.scale != before:
+            # A new scale must not move the character from where it stands.
+            self.origin += self.centre * (self.solver.scale / before - 1)
 
-    def _placed(self, stance: Stance, elapsed: float) -> Stance:
-        figure, self.last_centre = self.binding.figure, stance.centre[0]
-        lowest = float(clearance(figure, leg_joints(figure, stance)).min())
+    def _placed(self, stance: Stance, seconds: float) -> Stance:
+        figure, aims = self.binding.figure, self.solver.aims
+        self.centre: np.ndarray = stance.centre[0]
+        legs = leg_joints(figure, stance)
+        lowest = float(height_over_floor(figure, legs)[0])
         if self.origin is None:
-            self.origin = np.append((stance.centre[0] - figure.centre)[:2], lowest)
-        reach = elapsed * figure.leg
-        self.origin[2] += min(max(lowest - self.origin[2], -_FLOOR_FALL * reach), _FLOOR_RISE * reach)
-        return replace(stance, centre=stance.centre - self.origin)
+            self.origin = np.append((self.centre - figure.centre)[:2], lowest)
+        height, step = lowest - self.origin[2], seconds * figure.leg
+        self.airborne = self.airborne + seconds if height > 0.04 * figure.leg else 0.0
+        rise = _FLOOR_FALL if self.airborne > _LONGEST_FLIGHT else _FLOOR_RISE
+        self.origin[2] += min(max(height, -_FLOOR_FALL * step), rise * step)
+        stance = replace(stance, centre=stance.centre - self.origin)
+        if self.planter and aims.has_legs:
+            return self.planter.step(
+                stance, legs.moved(-self.origin[None]), aims.has_toes.all(), self.solver.scale, seconds
+            )
+        return stance

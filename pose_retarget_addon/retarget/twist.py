@@ -5,26 +5,8 @@ import math
 import numpy as np
 
 from ..core import rotations as rot
-from .parts import FORWARD, LEFT
-
-
-def _carried(vector: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """`vector`, at right angles to `start`, after the shortest turn from `start` to `end`."""
-    return vector - (rot.dot(end, vector) / (1.000001 + rot.dot(end, start)))[..., None] * (start + end)
-
-
-# The middle of each limb's range. Its opposite, where a relaxed hinge has no answer, is out of anyone's reach.
-MIDDLES = rot.unit(np.array([[0.87, -0.5, 0], [-0.87, -0.5, 0], [0.2, -0.6, -0.8], [-0.2, -0.6, -0.8]]))
-# Hanging, an elbow bends forward and a knee backward.
-BENDS_TOWARD = np.array([FORWARD, FORWARD, -FORWARD, -FORWARD])
-MIDDLE_HINGES = _carried(np.array([-LEFT, -LEFT, LEFT, LEFT]), -rot.UP, MIDDLES)
 
 _FIRST_SIGN, _BACKWARD_EXTRA, _SURE = np.sin(np.radians([8, 16, 35])).tolist()
-
-
-def relaxed_hinges(directions: np.ndarray, middles: np.ndarray, middle_hinges: np.ndarray) -> np.ndarray:
-    """The hinge that each limb would have if it had swung to where it is without twisting."""
-    return rot.unit(rot.across(_carried(middle_hinges, middles, directions), directions))
 
 
 def bend_twist(sideways: np.ndarray, onward: np.ndarray, fallback: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,74 @@
+"""When each foot is planted, judged on the source."""
+
+import numpy as np
+
+from ..core import rotations as rot
+from ..core import signals
+from ..core.joints import SIDES
+from ..core.take import Take
+from .body import body_of
+from .settings import Feet
+
+_SHORTEST, _STEP = 0.1, 0.07  # seconds: the shortest rest, and the shortest step between two
+_WINDOW, _SHUFFLE = 0.2, 0.04  # a foot that moves less than this many metres in this many seconds took no step
+_EDGE, _EDGE_REACH = 0.1, 0.02  # a contact also covers this long on either side, while the foot stays this near
+
+
+def resting_feet(take: Take, speed: float) -> np.ndarray:
+    """(frames, 2), wherever the foot is. The take is evenly timed, and has feet."""
+    rate, count = take.rate, len(take)
+    feet = take.positions[:, body_of(take.joints).feet]
+    before, steady, after = signals.shifts(signals.blur(feet, 0.035 * rate), 1)
+    before[0], after[-1] = steady[0], steady[-1]
+    slow = rot.length(after - before) * (rate / 2) < speed
+    resting = np.zeros_like(slow)
+    for side in range(2):
+        runs = _joined(signals.spans(slow[:, side]), steady[:, side], rate)
+        runs = runs[runs[:, 1] - runs[:, 0] >= min(round(_SHORTEST * rate), count)]
+        steps = np.arange(1, round(_EDGE * rate) + 1)
+        # Growing must leave a step between two contacts.
+        room = np.maximum(
+            (np.r_[runs[:, 0], 2 * count + 9] - np.r_[-count - 9, runs[:, 1]] - _STEP * rate) // 2, 0
+        ).astype(int)
+        for edge, (frame, way) in enumerate(((runs[:, :1].copy(), -1), (runs[:, 1:] - 1, 1))):
+            beyond = feet[np.clip(frame + way * steps, 0, count - 1), side]
+            near = np.cumprod(rot.length(beyond - steady[frame, side]) < _EDGE_REACH, axis=1).sum(axis=1)
+            runs[:, edge] += way * np.minimum(near, room[edge : edge + len(runs)])
+        resting[:, side] = signals.flags_from(runs, count)
+    return resting
+
+
+def _joined(runs: np.ndarray, foot: np.ndarray, rate: float) -> np.ndarray:
+    """Two rests are one if the foot went nowhere between them."""
+    if len(runs) < 2:
+        return runs
+    window = max(1, round(_WINDOW * rate))
+    left = span_means(foot, np.column_stack([np.maximum(runs[:-1, 0], runs[:-1, 1] - window), runs[:-1, 1]]))
+    landed = span_means(foot, np.column_stack([runs[1:, 0], np.minimum(runs[1:, 1], runs[1:, 0] + window)]))
+    apart = (rot.length(landed - left) > _SHUFFLE) | (runs[1:, 0] - runs[:-1, 1] > _WINDOW * rate)
+    return np.column_stack([runs[np.r_[True, apart], 0], runs[np.r_[apart, True], 1]])
+
+
+def span_means(values: np.ndarray, runs: np.ndarray) -> np.ndarray:
+    totals = np.concatenate([np.zeros_like(values[:1], float), np.cumsum(values, axis=0, dtype=float)])
+    return ((totals[runs[:, 1]] - totals[runs[:, 0]]).T / (runs[:, 1] - runs[:, 0])).T
+
+
+def find_contacts(take: Take, settings: Feet) -> np.ndarray:
+    """(frames, 2): resting, and near the floor, which is where the body's lowest point usually is."""
+    feet = body_of(take.joints).feet
+    if not feet:
+        return np.zeros((len(take), 2), bool)
+    contacts = resting_feet(take, settings.speed)
+    heights = take.positions[..., 2]
+    # A tracker often loses a toe's height while the ankle is plainly down.
+    ankles = [take.joints.index(f"ankle_{side}") if f"ankle_{side}" in take else feet[0] for side in SIDES]
+    floor, ankle_floor = (
+        signals.usual_low(signals.sample(heights)[:, low].min(axis=1), 0.04) for low in (slice(None), ankles)
+    )
+    for side, foot in enumerate(feet):
+        runs = signals.spans(contacts[:, side])
+        toe, ankle = span_means(heights[:, [foot, ankles[side]]], runs).T
+        low = (toe < floor + settings.height) | ((ankle < ankle_floor + settings.height / 2) & (toe < floor + 0.12))
+        contacts[:, side] = signals.flags_from(runs[low], len(take))
+    return contacts

@@ -1,0 +1,121 @@
+"""Making the floor level, and giving height and travel back to takes that are centred on the hips."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core import rotations as rot
+from ..core import signals
+from ..core.take import Take
+from .body import body_of
+from .contacts import resting_feet, span_means
+from .settings import Feet
+
+_LEAN = np.radians(2.0)  # how far from vertical someone who stands straight usually is
+_UNEVEN = 0.025  # metres by which the heights of footfalls on one floor differ
+_LEAST_TILT, _USUAL_TILT, _MOST_TILT = np.radians([1.5, 7, 40])
+
+
+def turned(take: Take, turn: np.ndarray) -> Take:
+    positions = take.positions.reshape(-1, 3) @ turn.T.astype(take.positions.dtype)
+    return replace(take, positions=positions.reshape(take.positions.shape))
+
+
+def levelling_turn(normal: np.ndarray) -> np.ndarray:
+    return rot.to_matrix(rot.swing(rot.unit(normal), rot.UP))
+
+
+def sensor_normal(take: Take) -> np.ndarray | None:
+    """The floor's normal as the sensor gave it, if it found a floor."""
+    normal = np.array(take.floor[:3]) if take.floor else np.zeros(3)
+    return normal if rot.unit(normal)[2] > 0.5 else None
+
+
+def floor_normal(take: Take) -> np.ndarray:
+    """From the sensor, or else from the footfalls and from how the person stands: each counts as far as it is sure."""
+    if (normal := sensor_normal(take)) is not None:
+        return normal
+    if not body_of(take.joints).feet:
+        return rot.UP
+    prior, doubt = _standing_lean(take) or (np.zeros(2), _USUAL_TILT)
+    places, heights, sides = _footfalls(take)
+    # The left and the right point may sit at different heights in their feet.
+    design = np.column_stack([places - places.mean(axis=0) if len(places) else places, sides == 0, sides == 1])
+    belief = np.diag([doubt**-2, doubt**-2, 1e-6, 1e-6])
+    belief[2:, 2:] += np.array([[1, -1], [-1, 1]]) * 0.03**-2
+    weights = np.full(len(heights), _UNEVEN**-2)
+    for _ in range(6):
+        precision = belief + design.T * weights @ design
+        fit = np.linalg.solve(precision, belief[:, :2] @ prior + design.T @ (weights * heights))
+        weights = 1 / (_UNEVEN**2 + (heights - design @ fit) ** 2 / 2)
+    variances, directions = np.linalg.eigh(np.linalg.inv(precision)[:2, :2])
+    slopes = directions.T @ fit[:2]
+    # Most sensors are level, so a tilt needs good evidence; less once it is plain that this one is not.
+    tilted = np.hypot(*slopes) > _USUAL_TILT and (slopes**2 / variances).sum() > 12
+    needed = np.maximum((0.5 if tilted else 2.5) * np.sqrt(variances), _LEAST_TILT)
+    slope = directions @ (slopes * rot.smoothstep(np.abs(slopes), needed, 1.4 * needed))
+    return np.append(-slope, 1) if np.hypot(*slope) < np.tan(_MOST_TILT) else rot.UP
+
+
+def _standing_lean(take: Take) -> tuple[np.ndarray, float] | None:
+    """The floor's slope along X and Y and how far off it may be, if the person stands straight for long enough to show it."""
+    limbs = body_of(take.joints).limbs
+    if len(limbs) < 4:
+        return None
+    points = signals.sample(take.positions)
+    shoulders, (hips, knees, ankles) = (
+        points[:, limbs[:2, 0]].mean(axis=1),
+        points[:, limbs[2:].T].transpose(1, 0, 2, 3),
+    )
+    # In balance, the middle of the trunk is over the middle of the feet.
+    soles = (ankles + points[:, body_of(take.joints).feet]).mean(axis=1) / 2
+    axis, legs = (
+        rot.unit((shoulders + hips.mean(axis=1)) / 2 - soles),
+        rot.length(np.diff([hips, knees, ankles], axis=0)),
+    )
+    tall = (rot.dot(hips - ankles, axis[:, None]) > 0.85 * legs.sum(axis=0)).all(axis=1)
+    upright = rot.dot(rot.unit(shoulders - hips.mean(axis=1)), axis) > np.cos(np.radians(20))
+    standing = tall & upright & (axis[:, 2] > np.cos(_MOST_TILT))
+    if standing.mean() < 0.1:
+        return None
+    slopes = -axis[standing, :2] / axis[standing, 2:]
+    usual, stances = np.median(slopes, axis=0), 1 + standing.mean() * take.duration / 2
+    return usual, float(np.hypot(_LEAN, 1.5 * np.mean(rot.length(slopes - usual)) / np.sqrt(stances)))
+
+
+def _footfalls(take: Take) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The place, height and side of each rest of a foot that is not well above the other."""
+    feet, resting = take.positions[:, body_of(take.joints).feet], resting_feet(take, Feet.speed) & take.travels
+    lowest = take.positions[..., 2].min(axis=1)
+    found = []
+    for side in range(2):
+        runs = signals.spans(resting[:, side])
+        runs = runs[span_means(feet[:, side, 2] - lowest, runs) < 0.1]
+        found.append(np.column_stack([span_means(feet[:, side], runs), np.full(len(runs), side)]))
+    falls = np.concatenate(found)
+    # Stepping on one spot again and again says little more than doing it once.
+    falls = falls[np.unique(np.rint(falls[:, [0, 1, 3]] / (0.15, 0.15, 1)), axis=0, return_index=True)[1]]
+    return falls[:, :2], falls[:, 2], falls[:, 3]
+
+
+def support(heights: np.ndarray) -> np.ndarray:
+    """(..., 2): how the weight is shared between feet at these heights."""
+    share = np.exp((heights.min(axis=-1, keepdims=True) - heights) / 0.015)
+    return share / share.sum(axis=-1, keepdims=True)
+
+
+def recover_travel(take: Take) -> Take:
+    """The lowest point stays on the floor, and the foot that bears the weight stays still. Jumps cannot be recovered."""
+    body, rate = body_of(take.joints), take.rate
+    if not body.feet:
+        return take
+    feet = take.positions[:, body.feet]
+    steps, weights = -np.diff(feet[..., :2], axis=0, prepend=feet[:1, :, :2]), support(feet[..., 2])
+    for _ in range(2):
+        # A foot that skims the floor as it swings would throw the body backwards: believe the one that keeps the pace.
+        usual = signals.blur(np.einsum("fs,fsi->fi", weights, steps), 0.2 * rate)
+        surprise = rot.length(steps - usual[:, None]) * rate / 0.4
+        weights = support(feet[..., 2] + 0.015 * np.log1p(surprise**4))
+    travel = np.cumsum(np.einsum("fs,fsi->fi", weights, steps), axis=0)
+    shift = signals.blur(np.column_stack([travel, -take.positions[..., 2].min(axis=1)]), 0.03 * rate)
+    return replace(take, positions=take.positions + shift[:, None].astype(take.positions.dtype), travels=True)

@@ -1,0 +1,57 @@
+"""Levelling as the frames arrive."""
+
+import numpy as np
+
+from ..core import rotations as rot
+from ..core.take import Take
+from .body import body_of
+from .levelling import floor_normal, levelling_turn, sensor_normal, support
+from .settings import Levelling
+
+_LOOK_EVERY, _LEAST_LOOKS, _MOST_LOOKS = 0.25, 16, 64  # seconds between the poses that the tilt is judged from
+_EASE = 0.1  # the share of a change of tilt that is taken up in each pose
+
+
+class LiveLeveller:
+    def __init__(self, settings: Levelling | None) -> None:
+        self.settings = settings
+        self.joints: tuple[str, ...] = ()
+        self.normal: np.ndarray | None = None
+        self.wanted, self.turn, self.shift, self.looked = rot.UP, np.eye(3), np.zeros(3), -np.inf
+
+    def step(self, frames: Take, joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
+        """`positions` is (1, joints, 3), cleaned from the last of `frames`."""
+        if self.settings is None:
+            return positions
+        if joints != self.joints:
+            self.joints, self.looks, self.feet = joints, [positions[0]], positions[0, body_of(joints).feet]
+        if self.settings.tilt:
+            self._follow_tilt(frames, positions[0])
+        levelled = positions @ self.turn.T
+        if self.settings.travel and not frames.travels and len(self.feet):
+            feet = positions[0, body_of(joints).feet]
+            self.shift -= support(feet @ self.turn[2]) @ (feet - self.feet) @ self.turn.T
+            self.shift[2], self.feet = -levelled[..., 2].min(), feet
+        return levelled + self.shift
+
+    def _follow_tilt(self, frames: Take, points: np.ndarray) -> None:
+        time = float(frames.times[-1])
+        if abs(time - self.looked) >= _LOOK_EVERY:
+            self.looked = time
+            if (normal := sensor_normal(frames)) is not None:
+                self.wanted = rot.unit(normal)
+            elif len(self.looks) < _MOST_LOOKS:
+                self.looks.append(points)
+                if len(self.looks) % _LEAST_LOOKS == 0:
+                    poses = np.array(self.looks)
+                    seen = Take(
+                        np.arange(len(poses)) * _LOOK_EVERY, poses, np.ones(poses.shape[:2]), self.joints, travels=False
+                    )
+                    self.wanted = rot.unit(floor_normal(seen))
+        if self.normal is None or self.normal @ self.wanted < 0.999999:
+            self.normal = (
+                self.wanted if self.normal is None else rot.unit(self.normal + _EASE * (self.wanted - self.normal))
+            )
+            # About the person's feet: about the sensor, a few degrees would lift them off the floor.
+            pivot, turn = points[points[:, 2].argmin()], levelling_turn(self.normal)
+            self.shift, self.turn = self.shift + (self.turn - turn) @ pivot, turn

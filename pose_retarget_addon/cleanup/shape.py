@@ -1,0 +1,56 @@
+"""Keeping limbs to what a body can do: a steady length, and a bend in one direction."""
+
+import numpy as np
+
+from ..core import rotations as rot
+from ..core.hinges import relaxed_hinges
+from .body import body_of
+
+# A knee may point well outward, and a turning shoulder can carry an elbow almost all the way round.
+_BACKWARD = np.cos(np.radians([[140, 140, 115, 115], [165, 165, 145, 145]])).astype(np.float32)
+_MOST_BEND = np.sin(np.radians([[25, 25, 50, 50], [40, 40, 70, 70]])).astype(np.float32)
+
+
+def limb_lengths(joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
+    """(frames, limbs, 2)."""
+    return rot.length(np.diff(positions[:, body_of(joints).limbs], axis=2))
+
+
+def steady_lengths(joints: tuple[str, ...], positions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Move each elbow or knee as little as it takes to give both of its bones their usual lengths, (limbs, 2).
+
+    The ends are seen better than the middle, so they stay; a straight limb is not bent to make up its length.
+    """
+    limbs = body_of(joints).limbs
+    root, middle, end = (positions[:, limbs[:, i]] for i in range(3))
+    upper, lower = middle - root, end - middle
+    upper_length, lower_length = rot.length(upper), rot.length(lower)
+    upper, lower = rot.unit(upper), rot.unit(lower)
+    longer, shorter = lengths[:, 0] - upper_length, lower_length - lengths[:, 1]
+    # Damped least squares along the two bones.
+    cosine, damped = rot.dot(upper, lower), 1.5
+    first = (damped * longer - cosine * shorter) / (damped**2 - cosine**2)
+    second = (damped * shorter - cosine * longer) / (damped**2 - cosine**2)
+    positions = positions.copy()
+    positions[:, limbs[:, 1]] = middle + first[..., None] * upper + second[..., None] * lower
+    return positions
+
+
+def unbend(joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
+    """Straighten elbows and knees that bend backwards. It needs all four limbs, to know which way the trunk faces."""
+    limbs = body_of(joints).limbs
+    if len(limbs) < 4:
+        return positions
+    root, middle, end = (positions[:, limbs[:, i]] for i in range(3))
+    spine = root[:, 0] + root[:, 1] - root[:, 2] - root[:, 3]
+    trunks = rot.look(root[:, ::2] - root[:, 1::2], spine[:, None]).take([0, 0, 1, 1], axis=1)
+    upper, lower = rot.unit(middle - root), rot.unit(end - middle)
+    normal = rot.cross(upper, lower)
+    bend = rot.length(normal)
+    agreement = rot.dot(normal, relaxed_hinges(upper, trunks)) / (bend + 1e-6)
+    backward = (
+        rot.smoothstep(agreement, *_BACKWARD) * rot.smoothstep(bend, *_MOST_BEND[::-1]) * (rot.dot(upper, lower) > 0)
+    )
+    positions = positions.copy()
+    positions[:, limbs[:, 1]] = middle - backward[..., None] * rot.across(middle - root, rot.unit(end - root))
+    return positions

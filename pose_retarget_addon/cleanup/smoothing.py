@@ -1,0 +1,64 @@
+"""The zero-phase filter: split the motion into octaves, and keep of each what stands out from the noise just then.
+
+So a still hand loses its jitter at every speed of jitter, while a punch keeps the fast octaves for as long as it lasts.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from ..core import rotations as rot
+from ..core import signals
+from .body import body_of
+
+_SLOWEST = 0.45  # Hz; anything slower is left alone
+_CAUTION = 2.0  # an octave must hold this many times the noise's energy before any of it is kept
+_MEDIAN_OF_SQUARE, _MEDIAN_OF_THREE_SQUARES = 0.455, 2.366  # for unit Gaussian noise
+_HEAVY = 0.004  # metres of noise assumed for each step of the amount past 1, so that clean takes can be softened too
+
+
+def _halve(values: np.ndarray, octave: int) -> np.ndarray:
+    """A half-band low-pass that leaves cubics as they are."""
+    far_before, _, before, here, after, _, far_after = signals.shifts(values, 3, 2**octave)
+    low = before + after
+    low *= 9
+    low -= far_before
+    low -= far_after
+    low *= 1 / 16
+    low += here
+    low *= 0.5
+    return low
+
+
+@cache
+def _white_energy(octave: int) -> float:
+    """The share of white noise that falls in an octave."""
+    impulse = np.zeros(2 ** (octave + 5) + 1)
+    impulse[len(impulse) // 2] = 1
+    for finer in range(octave):
+        impulse = _halve(impulse, finer)
+    return float(((impulse - _halve(impulse, octave)) ** 2).sum())
+
+
+def smooth(joints: tuple[str, ...], positions: np.ndarray, rate: float, amount: float) -> np.ndarray:
+    if len(positions) < 3 or not amount:
+        return positions
+    inner, outer = body_of(joints).bones.T
+    lengths = rot.length(positions[:, outer] - positions[:, inner])
+    result, rest = positions.copy(), positions
+    for octave in range(max(1, round(np.log2(rate / _SLOWEST)) - 1)):
+        low, low_lengths = _halve(rest, octave), _halve(lengths, octave)
+        band, wobble = rest - low, signals.sample(lengths - low_lengths) ** 2
+        rest, lengths = low, low_lengths
+        energy = rot.dot(band, band)
+        if octave == 0:
+            white = np.median(signals.sample(energy), axis=0) / _MEDIAN_OF_THREE_SQUARES / _white_energy(0)
+        noise = (white + (max(amount - 1, 0) * _HEAVY) ** 2) * _white_energy(octave)
+        if wobble.size:
+            # Bones keep their length, so all change in one is noise: that shows slow noise, which looks like motion.
+            noise = np.maximum(noise, np.median(wobble) / _MEDIAN_OF_SQUARE / 2)
+        threshold = (3 * _CAUTION * amount**2 * noise).astype(positions.dtype)
+        dropped = np.minimum(threshold / (signals.blur(energy, 1.5 * 2**octave) + 1e-12), 1)
+        band *= dropped[..., None]
+        result -= band
+    return result

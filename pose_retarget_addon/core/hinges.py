@@ -1,0 +1,30 @@
+"""Which way elbows and knees bend when a limb is not twisted. Limbs go left arm, right arm, left leg, right leg."""
+
+import numpy as np
+
+from . import rotations as rot
+
+LEFT, FORWARD = np.array([1.0, 0.0, 0.0]), np.array([0.0, -1.0, 0.0])
+
+
+def _carried(vector: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """`vector`, at right angles to `start`, after the shortest turn from `start` to `end`."""
+    return vector - (rot.dot(end, vector) / (1.000001 + rot.dot(end, start)))[..., None] * (start + end)
+
+
+# The middle of each limb's range. Its opposite, where a relaxed hinge has no answer, is out of anyone's reach.
+_MIDDLES = rot.unit(np.array([[0.87, -0.5, 0], [-0.87, -0.5, 0], [0.2, -0.6, -0.8], [-0.2, -0.6, -0.8]]))
+# Hanging, an elbow bends forward and a knee backward.
+BENDS_TOWARD = np.array([FORWARD, FORWARD, -FORWARD, -FORWARD])
+_MIDDLE_HINGES = _carried(np.array([-LEFT, -LEFT, LEFT, LEFT]), -rot.UP, _MIDDLES)
+STANDING = rot.look(LEFT, rot.UP)
+_IN_TRUNK = (STANDING.T @ np.stack([_MIDDLES, _MIDDLE_HINGES], axis=-1)).astype(np.float32)
+
+
+def relaxed_hinges(directions: np.ndarray, trunks: np.ndarray) -> np.ndarray:
+    """The hinge that each limb would have if it had swung to where it is without twisting.
+
+    `directions` is (..., 4, 3), along the upper bones. `trunks` is (..., 4, 3, 3): Look(left, up) for the chest or pelvis.
+    """
+    middles = trunks @ _IN_TRUNK
+    return rot.unit(rot.across(_carried(middles[..., 1], middles[..., 0], directions), directions))

@@ -1,0 +1,85 @@
+"""Holding planted feet still on the character, whose legs are never quite the person's.
+
+Moving the pelvis costs no accuracy in the limbs, so it takes all that it smoothly can. The legs take the rest.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..cleanup.contacts import span_means
+from ..cleanup.settings import Feet
+from ..core import rotations as rot
+from ..core import signals
+from .figure import Figure
+from .legs import clearance, leg_joints, longest_reach, reach, roll_feet, with_toes_on_floor
+from .parts import Stance
+
+_ROUNDS = 3
+_PELVIS_EASE, _PELVIS_RELEASE = 0.05, 0.7  # seconds
+
+
+def plant_feet(
+    figure: Figure, stance: Stance, contacts: np.ndarray, by_toes: bool, rate: float, settings: Feet
+) -> Stance:
+    """`contacts` is (frames, 2). A source without toes is held by its ankles."""
+    legs = leg_joints(figure, stance)
+    pivots, rest = (legs.toes, figure.toes) if by_toes else (legs.ankles, figure.limbs[2:, 2])
+    runs = [signals.spans(contacts[:, side]) for side in range(2)]
+    # A straight leg cannot give, so it has the greater say.
+    slack = 1 - (rot.length(legs.ankles - legs.hips) / rot.length(figure.segments[:, 2:]).sum(axis=0)) ** 2
+    say = contacts / (np.maximum(slack, 0) + 0.03)
+    say, supported = say / np.maximum(say.sum(axis=1, keepdims=True), 1e-9), contacts.any(axis=1)
+
+    shift, pins = np.zeros_like(stance.centre), np.zeros_like(pivots)
+    for _ in range(_ROUNDS if supported.any() else 0):
+        for side, spans in enumerate(runs):
+            places = span_means(pivots[:, side] + shift, spans)
+            places[:, 2] = rest[side, 2]
+            pins[contacts[:, side], side] = np.repeat(places, spans[:, 1] - spans[:, 0], axis=0)
+        wanted = np.einsum("fs,fsi->fi", say, pins - pivots)
+        usual = wanted[supported].mean(axis=0) * rot.UP
+        shift = usual + signals.blur(_faded(wanted - usual, supported, _PELVIS_RELEASE * rate), _PELVIS_EASE * rate)
+
+    legs, pivots = legs.moved(shift), pivots + shift[:, None]
+    offsets = np.stack(
+        [_faded(pins[:, s] - pivots[:, s], contacts[:, s], settings.blend * rate) for s in range(2)], axis=1
+    )
+    sunk = -(legs.toes[..., 2] - figure.toes[:, 2] if by_toes else clearance(figure, legs)) - offsets[..., 2]
+    offsets[..., 2] += np.maximum(sunk, 0) * ~contacts
+    foot_turns, ankles = roll_feet(figure, legs, legs.toes + offsets) if by_toes else (None, legs.ankles + offsets)
+
+    # Where a planted leg still falls short, the pelvis comes down to it.
+    line = ankles - legs.hips
+    short = (rot.length(line) - longest_reach(figure, legs)) / np.maximum(-rot.unit(line)[..., 2], 0.5)
+    short = np.maximum(short * contacts, 0).max(axis=1)
+    ease = max(1, round(0.1 * rate))
+    drop = -np.maximum(signals.blur(signals.widen(short, ease), ease / 2), short)[:, None] * rot.UP
+    stance = reach(figure, replace(stance, centre=stance.centre + shift + drop), legs.moved(drop), ankles, foot_turns)
+    return with_toes_on_floor(figure, stance, legs.toes + offsets)
+
+
+def _faded(offsets: np.ndarray, held: np.ndarray, frames: float) -> np.ndarray:
+    """Corrections, carried past the ends of each contact and let go smoothly."""
+    index, count = np.arange(len(held)), len(held)
+    before = np.maximum.accumulate(np.where(held, index, -count - frames - 1).astype(int))
+    after = np.minimum.accumulate(np.where(held, index, 2 * count + frames + 1).astype(int)[::-1])[::-1]
+    window = np.minimum(frames, np.maximum(after - before, 1))
+    leaving, arriving = (rot.smoothstep(distance / window, 1.0, 0.0) for distance in (index - before, after - index))
+    blended = leaving[:, None] * offsets[before.clip(0)] + arriving[:, None] * offsets[after.clip(max=count - 1)]
+    return np.where(held[:, None], offsets, blended)
+
+
+def slides(figure: Figure, stance: Stance, contacts: np.ndarray, by_toes: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each contact's first and stop frame, and how far its foot moves meanwhile."""
+    legs = leg_joints(figure, stance)
+    runs, moved = [signals.spans(contacts[:, side]) for side in range(2)], []
+    for side, spans in enumerate(runs):
+        points = (legs.toes if by_toes else legs.ankles)[contacts[:, side], side]
+        starts = np.cumsum(spans[:, 1] - spans[:, 0]) - (spans[:, 1] - spans[:, 0])
+        moved.append(
+            rot.length(np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts))
+            if len(starts)
+            else starts
+        )
+    return np.concatenate(runs), np.concatenate(moved)
