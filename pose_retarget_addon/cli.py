@@ -23,6 +23,9 @@ def main(argv: list[str] | None = None) -> int:
     except (RetargetError, OSError) as error:
         print(f"pose-retarget: {error}", file=sys.stderr)
         return 1
+    except ImportError as error:
+        print(f"pose-retarget: a library cannot be loaded ({error}). The README lists what is needed.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
 

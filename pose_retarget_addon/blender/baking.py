@@ -19,7 +19,7 @@ from .character import Character, read_character
 from .compat import assign_action
 from .keys import Track, write_tracks
 from .loans import give_back
-from .summary import BakeResult, quality_lines, stretches_in_frames
+from .summary import BakeResult, quality_lines, stretches_in_frames, switches_line
 
 _DEFAULTS = BakeSettings()
 # The most that a bone can turn, in radians, for a unit of distance among its channels.
@@ -73,7 +73,7 @@ def baking(take: Take, armature: Any, settings: BakeSettings = _DEFAULTS) -> Job
     summary = [f"Frames {frames[0]} to {frames[-1]}, {keys:,} keys"]
     summary += quality_lines(motion.quality, cleaned=settings.cleanup.repair is not None)
     if character.switches:
-        summary.append("Switches keyed: " + ", ".join(switch.label for switch in character.switches))
+        summary.append(switches_line([switch.label for switch in character.switches]))
     warnings = (*take.warnings, *motion.quality.warnings, *_rig_warnings(armature, character, binding, settings))
     return BakeResult(action, tuple(summary), warnings, stretches_in_frames(motion.quality, start, rate, frames))
 

@@ -29,6 +29,14 @@ def quality_lines(quality: Quality, cleaned: bool) -> list[str]:
     return lines
 
 
+def switches_line(labels: list[str]) -> str:
+    """Each label reads "<what> on <bone>"."""
+    bones: dict[str, list[str]] = {}
+    for what, _, bone in (label.rpartition(" on ") for label in labels):
+        bones.setdefault(what, []).append(bone)
+    return "Switches keyed: " + "; ".join(f"{what} on {', '.join(names)}" for what, names in bones.items())
+
+
 def stretches_in_frames(quality: Quality, start: int, rate: float, keyed: range) -> tuple[tuple[int, int, str], ...]:
     merged: list[tuple[int, int, str]] = []
     for begins, ends, reason in sorted(quality.stretches, key=lambda stretch: (stretch[2], stretch[0])):

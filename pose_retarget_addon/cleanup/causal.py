@@ -52,7 +52,7 @@ class CausalCleaner:
         self.motion, self.doubted = np.zeros_like(self.held), np.zeros(len(self.held), int)
         self.swapped_for, self.poses, self.lengths = [0.0, 0.0], 0, np.zeros(2)
         smoothing = self.cleanup.smoothing
-        self.filter: OneEuro | KalmanChain | None = smoothing and causal_filter(smoothing, self.held)
+        self.filter: OneEuro | KalmanChain | None = causal_filter(smoothing, self.held) if smoothing else None
 
     def _advance(self, time: float, points: np.ndarray, lost: np.ndarray, confidence: np.ndarray) -> None:
         seconds, self.time = max(time - self.time, _SHORTEST_STEP), time
@@ -82,7 +82,7 @@ class CausalCleaner:
                 self.held, self.motion = points.copy(), self.motion * 0
 
     def _spikes(self, points: np.ndarray, confidence: np.ndarray, seconds: float) -> np.ndarray:
-        """A joint that jumps is doubted for a frame or two. If it stays there, or the whole body went, it is believed."""
+        """A joint that jumps is doubted for a frame or two. If it stays, or the whole body went, it is believed."""
         limit = (_JUMP * max(30 * seconds, 1)) * (0.7 + 0.3 * confidence) + rot.length(self.motion)
         jumped = (rot.length(points - self.held - self.motion) > limit) & (self.doubted < _LONGEST_SPIKE)
         if 3 * np.count_nonzero(jumped) > len(jumped):

@@ -37,7 +37,7 @@ def floor_normal(take: Take) -> np.ndarray:
         return normal
     if not body_of(take.joints).feet:
         return rot.UP
-    prior, doubt = _standing_lean(take) or (np.zeros(2), _USUAL_TILT)
+    prior, doubt = standing_lean(take) or (np.zeros(2), _USUAL_TILT)
     places, heights, sides = _footfalls(take)
     # The left and the right point may sit at different heights in their feet.
     design = np.column_stack([places - places.mean(axis=0) if len(places) else places, sides == 0, sides == 1])
@@ -47,7 +47,8 @@ def floor_normal(take: Take) -> np.ndarray:
     for _ in range(6):
         precision = belief + design.T * weights @ design
         fit = np.linalg.solve(precision, belief[:, :2] @ prior + design.T @ (weights * heights))
-        weights = 1 / (_UNEVEN**2 + (heights - design @ fit) ** 2 / 2)
+        misses = heights - design @ fit  # a foot may rest above the floor, but not below it
+        weights = 1 / (_UNEVEN**2 + misses**2 * np.where(misses > 0, 4, 0.3))
     variances, directions = np.linalg.eigh(np.linalg.inv(precision)[:2, :2])
     slopes = directions.T @ fit[:2]
     # Most sensors are level, so a tilt needs good evidence; less once it is plain that this one is not.
@@ -57,8 +58,8 @@ def floor_normal(take: Take) -> np.ndarray:
     return np.append(-slope, 1) if np.hypot(*slope) < np.tan(_MOST_TILT) else rot.UP
 
 
-def _standing_lean(take: Take) -> tuple[np.ndarray, float] | None:
-    """The floor's slope along X and Y and how far off it may be, if the person stands straight for long enough to show it."""
+def standing_lean(take: Take) -> tuple[np.ndarray, float] | None:
+    """The floor's slope along X and Y and how far off it may be, if the person stands straight for long enough."""
     limbs = body_of(take.joints).limbs
     if len(limbs) < 4:
         return None
@@ -80,7 +81,7 @@ def _standing_lean(take: Take) -> tuple[np.ndarray, float] | None:
         return None
     slopes = -axis[standing, :2] / axis[standing, 2:]
     usual, stances = np.median(slopes, axis=0), 1 + standing.mean() * take.duration / 2
-    return usual, float(np.hypot(_LEAN, 1.5 * np.mean(rot.length(slopes - usual)) / np.sqrt(stances)))
+    return usual, float(np.hypot(_LEAN, 0.8 * np.mean(rot.length(slopes - usual)) / np.sqrt(stances)))
 
 
 def _footfalls(take: Take) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -105,7 +106,7 @@ def support(heights: np.ndarray) -> np.ndarray:
 
 
 def recover_travel(take: Take) -> Take:
-    """The lowest point stays on the floor, and the foot that bears the weight stays still. Jumps cannot be recovered."""
+    """The lowest point stays on the floor, and the foot that bears the weight stays still. Jumps are lost."""
     body, rate = body_of(take.joints), take.rate
     if not body.feet:
         return take

@@ -5,10 +5,11 @@ import numpy as np
 from ..core import rotations as rot
 from ..core.take import Take
 from .body import body_of
-from .levelling import floor_normal, levelling_turn, sensor_normal, support
+from .levelling import levelling_turn, sensor_normal, standing_lean, support
 from .settings import Levelling
 
 _LOOK_EVERY, _LEAST_LOOKS, _MOST_LOOKS = 0.25, 16, 64  # seconds between the poses that the tilt is judged from
+_SURE, _LEAST_TILT = np.radians([2.6, 5])  # with no footfalls to go by, only a steady and marked lean is the sensor's
 _EASE = 0.1  # the share of a change of tilt that is taken up in each pose
 
 
@@ -43,11 +44,7 @@ class LiveLeveller:
             elif len(self.looks) < _MOST_LOOKS:
                 self.looks.append(points)
                 if len(self.looks) % _LEAST_LOOKS == 0:
-                    poses = np.array(self.looks)
-                    seen = Take(
-                        np.arange(len(poses)) * _LOOK_EVERY, poses, np.ones(poses.shape[:2]), self.joints, travels=False
-                    )
-                    self.wanted = rot.unit(floor_normal(seen))
+                    self._judge_lean(np.array(self.looks))
         if self.normal is None or self.normal @ self.wanted < 0.999999:
             self.normal = (
                 self.wanted if self.normal is None else rot.unit(self.normal + _EASE * (self.wanted - self.normal))
@@ -55,3 +52,8 @@ class LiveLeveller:
             # About the person's feet: about the sensor, a few degrees would lift them off the floor.
             pivot, turn = points[points[:, 2].argmin()], levelling_turn(self.normal)
             self.shift, self.turn = self.shift + (self.turn - turn) @ pivot, turn
+
+    def _judge_lean(self, poses: np.ndarray) -> None:
+        lean = standing_lean(Take(np.arange(len(poses)) * _LOOK_EVERY, poses, np.ones(poses.shape[:2]), self.joints))
+        if lean and lean[1] < _SURE:
+            self.wanted = rot.unit(np.append(-lean[0], 1)) if np.hypot(*lean[0]) > _LEAST_TILT else rot.UP

@@ -24,7 +24,7 @@ _IN_TRUNK = (STANDING.T @ np.stack([_MIDDLES, _MIDDLE_HINGES], axis=-1)).astype(
 def relaxed_hinges(directions: np.ndarray, trunks: np.ndarray) -> np.ndarray:
     """The hinge that each limb would have if it had swung to where it is without twisting.
 
-    `directions` is (..., 4, 3), along the upper bones. `trunks` is (..., 4, 3, 3): Look(left, up) for the chest or pelvis.
+    `directions` is (..., 4, 3), along the upper bones. `trunks` is (..., 4, 3, 3): Look(left, up) of chest or pelvis.
     """
     middles = trunks @ _IN_TRUNK
     return rot.unit(rot.across(_carried(middles[..., 1], middles[..., 0], directions), directions))

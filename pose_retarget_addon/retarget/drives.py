@@ -29,7 +29,7 @@ def plan_drives(
     carrier = _travel_bone(rig, [at[limb[0]] for limb in LIMBS], at["pelvis"])
     below_hips = {bone for hip, _, _ in LEGS for bone in rig.lineage(at[hip])[1:]}
     drives = {carrier: Drive("pelvis", "hips")}
-    chest = at.get("chest", _common_ancestor(rig, [at["shoulder_l"], at["shoulder_r"]]))
+    chest = at.get("chest", rig.fork(at["shoulder_l"], at["shoulder_r"]))
     if chest == at.get("neck") or chest == at.get("head"):
         chest = rig.parents[chest]
 
@@ -46,7 +46,7 @@ def plan_drives(
         # The pelvis stands for the lower back and the chest for the upper, so the blend is done by three quarters.
         share = 1.0 if bone == chest else min(max((height - 0.1) / 0.7, 0.0), 1.0)
         drives[bone] = Drive("pelvis", "spine", "chest", share, carrier=carrier if bone == spine[0] else None)
-    if (pelvis := at.get("pelvis", carrier)) not in rig.lineage(carrier):
+    if (pelvis := at["pelvis"]) not in rig.lineage(carrier):
         drives.setdefault(pelvis, Drive("pelvis", "hips"))
 
     top = spine[-1] if spine else carrier
@@ -72,14 +72,11 @@ def plan_drives(
         if f"toe_{side}" in at and f"ankle_{side}" in at:
             drives |= dict.fromkeys(_toes(rig, figure, at[f"toe_{side}"]), Drive(f"ankle_{side}", "legs", flex=1.0))
     for name, joint in attachments.items():
-        if joint in at:
+        if joint.startswith("toe"):  # it turns as the toe does, but stays with its own parent
+            drives[rig.index[name]] = drives[at[joint]]
+        else:
             drives[rig.index[name]] = Drive(joint, drives[at[joint]].region, carrier=at[joint])
     return carrier, drives
-
-
-def _common_ancestor(rig: Rig, bones: list[int]) -> int:
-    shared = set.intersection(*(set(rig.lineage(bone)[1:]) for bone in bones))
-    return max(shared, default=-1)
 
 
 def _travel_bone(rig: Rig, limb_roots: list[int], pelvis: int) -> int:

@@ -11,7 +11,7 @@ from ..core.hinges import BENDS_TOWARD, FORWARD, LEFT, STANDING, relaxed_hinges
 from ..core.joints import ARMS, LEGS, LIMBS, SIDES
 from ..core.rig import BoneMap, Rig
 
-_REQUIRED = ("shoulder_l", "shoulder_r", "hip_l", "hip_r")
+_REQUIRED = ("pelvis", "shoulder_l", "shoulder_r", "hip_l", "hip_r")
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,9 +13,11 @@ from ..core import rotations as rot
 from ..core import signals
 from .figure import Figure
 from .legs import clearance, leg_joints, longest_reach, reach, roll_feet, with_toes_on_floor
-from .parts import Stance
+from .parts import CHEST, Stance
+from .placing import height_over_floor
 
 _ROUNDS = 3
+_DEEPEST = 0.06  # legs; a foot that sinks further than this lifts the whole body, not just its leg
 _PELVIS_EASE, _PELVIS_RELEASE = 0.05, 0.7  # seconds
 
 
@@ -41,6 +43,14 @@ def plant_feet(
         usual = wanted[supported].mean(axis=0) * rot.UP
         shift = usual + signals.blur(_faded(wanted - usual, supported, _PELVIS_RELEASE * rate), _PELVIS_EASE * rate)
 
+    # Whoever sits or lies down stays out of the floor.
+    chest = (
+        stance.centre[:, 2] + rot.rotate(stance.turns[:, CHEST], figure.limbs[:2, 0].mean(axis=0) - figure.centre)[:, 2]
+    )
+    under = figure.toes[:, 2].mean() + 0.1 * figure.leg - np.minimum(stance.centre[:, 2], chest) - shift[:, 2]
+    under = np.maximum(under, -_DEEPEST * figure.leg - height_over_floor(figure, legs) - shift[:, 2])
+    shift[:, 2] += _eased(np.maximum(under, 0), rate)
+
     legs, pivots = legs.moved(shift), pivots + shift[:, None]
     offsets = np.stack(
         [_faded(pins[:, s] - pivots[:, s], contacts[:, s], settings.blend * rate) for s in range(2)], axis=1
@@ -52,11 +62,15 @@ def plant_feet(
     # Where a planted leg still falls short, the pelvis comes down to it.
     line = ankles - legs.hips
     short = (rot.length(line) - longest_reach(figure, legs)) / np.maximum(-rot.unit(line)[..., 2], 0.5)
-    short = np.maximum(short * contacts, 0).max(axis=1)
-    ease = max(1, round(0.1 * rate))
-    drop = -np.maximum(signals.blur(signals.widen(short, ease), ease / 2), short)[:, None] * rot.UP
+    drop = -_eased(np.maximum(short * contacts, 0).max(axis=1), rate)[:, None] * rot.UP
     stance = reach(figure, replace(stance, centre=stance.centre + shift + drop), legs.moved(drop), ankles, foot_turns)
     return with_toes_on_floor(figure, stance, legs.toes + offsets)
+
+
+def _eased(needed: np.ndarray, rate: float) -> np.ndarray:
+    """A smooth curve that is nowhere below what is needed."""
+    frames = max(1, round(2 * _PELVIS_EASE * rate))
+    return np.maximum(signals.blur(signals.widen(needed, frames), frames / 2), needed)
 
 
 def _faded(offsets: np.ndarray, held: np.ndarray, frames: float) -> np.ndarray:

@@ -17,7 +17,7 @@ from .parts import CHEST, CLAVICLES, FEET, HEAD, PELVIS, SHINS, THIGHS, UPPERS
 _UPRIGHT = np.cos(np.radians(25))
 # Degrees forward of straight up: (usual, least, most).
 _BACK_PITCH = (0, -20, 20)
-_HEAD_PITCH = {"face": (100, 78, 122), "nose": (10, -12, 32), "axis": (0, -20, 25)}
+_HEAD_PITCH = {"face": (100, 78, 130), "nose": (10, -12, 35), "axis": (0, -20, 30)}
 _FOOT_PITCH = (115, 85, 160)
 
 
@@ -30,6 +30,7 @@ class Posture:
     head: np.ndarray  # to the nose where the source has a face, else along the skull
     clavicles: np.ndarray  # (2, 3)
     foot_pitch: np.ndarray  # (2,), radians below level
+    foot_trust: np.ndarray  # (2,), 0 to 1
     leg: float  # metres from hip to knee to ankle, on the person's left
 
 
@@ -47,6 +48,10 @@ def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False) -
     down = (height <= np.percentile(height, 40, axis=0)) & (vectors[:, SHINS, 2] < -_UPRIGHT) & aims.has_toes
     foot_pitch = np.arccos(np.clip(vectors[:, FEET, 2], -1, 1))
 
+    # A foot that keeps changing its length is being guessed by the tracker.
+    foot_lengths = rot.length(rows[:, FEET]) + 1e-6
+    wander = np.abs(foot_lengths / np.median(foot_lengths, axis=0) - 1).mean(axis=0)
+
     # The clavicles in the chest's own frame, with the right one reflected onto the left.
     to_chest = rot.look(LEFT, _pitched(upper_back)) @ rot.look(shoulders, back).swapaxes(1, 2)
     collars = vectors[:, CLAVICLES] @ to_chest.swapaxes(1, 2) * [[1, 1, 1], [-1, 1, 1]]
@@ -59,6 +64,7 @@ def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False) -
         head=_pitched(_usual(_pitch(rot.UP, nose, ears)[upright], *_HEAD_PITCH[aims.head_by])),
         clavicles=collar * [[1, 1, 1], [-1, 1, 1]],
         foot_pitch=np.array([_usual(foot_pitch[down[:, i], i], *_FOOT_PITCH) for i in range(2)]) - np.pi / 2,
+        foot_trust=aims.has_toes * (0.25 + 0.75 * rot.smoothstep(wander, 0.11, 0.06)),
         leg=max(float(np.median((rot.length(rows[:, THIGHS]) + rot.length(rows[:, SHINS]))[:, int(mirrored)])), 1e-3),
     )
 

@@ -35,7 +35,7 @@ def plan_slots(
         return next((above for above in rig.lineage(bone)[1:] if above in drives), -1)
 
     # A bone in between that ignores its parent's rotation must be given it.
-    for bone in sorted({above for bone in drives for above in rig.lineage(bone)} - drives.keys()):
+    for bone in sorted({above for driven in drives for above in rig.lineage(driven)} - drives.keys()):
         if not rig.inherits_rotation[bone] and (over := drives.get(driven_above(bone))):
             drives[bone] = Drive(over.part, over.region, over.toward, over.share)
 

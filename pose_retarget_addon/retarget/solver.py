@@ -25,7 +25,6 @@ class Solver:
         self.figure, self.aims = figure, aims
         # Clavicles take half of a lopsided shrug; without them the chest must take it all.
         self.shrug = 0.5 if {"clavicle_l", "clavicle_r"} <= figure.mapped else 0.0
-        self.toeless = (~aims.has_toes[:, None]).astype(np.float32)
         self.hinge_twist, self.hand_twist, self.spin = Governor(), Governor(period=math.inf), Governor()
         self.time: float | None = None
         self.adopt(posture)
@@ -49,6 +48,10 @@ class Solver:
         rest = rot.look(*np.array(pairs).swapaxes(0, 1))
         self.unrest = rot.inverse(rot.from_matrix(rest)).astype(np.float32)
         self.hands_on_forearms = (rest[LOWERS][:2].swapaxes(1, 2) @ hands.swapaxes(1, 2)).astype(np.float32)
+        trust = posture.foot_trust[:, None]
+        self.foot_trust, self.ahead, self.down = np.array(
+            [trust, (1 - trust) * np.cos(pitch), (1 - trust) * np.sin(pitch)], np.float32
+        )
         self.source_leg, self.scale = posture.leg, figure.leg / posture.leg
 
     def solve(self, times: np.ndarray, positions: np.ndarray) -> Stance:
@@ -87,7 +90,7 @@ class Solver:
         onward = rot.cross(relaxed, upper)
         # A straight leg turns with its foot, which points away from the way that the knee bends.
         fallback = np.ones(upper.shape[:2], np.complex64)
-        foot = aims[:, FEET]
+        foot = aims[:, FEET] * self.foot_trust
         toes = -rot.dot(foot, onward[:, 2:]) - 1j * rot.dot(foot, relaxed[:, 2:])
         fallback[:, 2:] += 3 * toes * rot.smoothstep(toes.real, -0.2, 0.3)
         twist, bend = bend_twist(rot.dot(lower, relaxed), rot.dot(lower, onward), fallback / np.abs(fallback))
@@ -101,7 +104,7 @@ class Solver:
         lift = (ankle_heights - ankle_heights[:, ::-1]) / self.source_leg
         grounded = (rot.smoothstep(-shins[..., 2], 0.25, 0.65) * rot.smoothstep(lift, 0.25, 0.05))[..., None]
         up = grounded * _UP - (1 - grounded) * shins
-        along = aims[:, FEET] + self.toeless * rot.cross(knees, up)
+        along = self.foot_trust * aims[:, FEET] + self.ahead * rot.cross(knees, up) - self.down * up
         sides = knees + 1.5 * rot.cross(up, along)
         sides[..., 2:] *= 1 - grounded
         return along, sides

@@ -71,6 +71,6 @@ class LiveSolver:
         stance = replace(stance, centre=stance.centre - self.origin)
         if self.planter and aims.has_legs:
             return self.planter.step(
-                stance, legs.moved(-self.origin[None]), aims.has_toes.all(), self.solver.scale, seconds
+                stance, legs.moved(-self.origin[None]), bool(aims.has_toes.all()), self.solver.scale, seconds
             )
         return stance
