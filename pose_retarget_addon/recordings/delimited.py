@@ -17,7 +17,7 @@ from .cells import clock_seconds, number
 
 _SEPARATORS = ("\t", ";", "|", ",", None)  # None is any run of spaces
 _MOST_HEADER_LINES = 200
-_BRACKETED = re.compile(r"\"?[\[(]+([-+\d\s.,eE\[\]()]*)[\])]\"?")
+_BRACKETED = re.compile(r"\"?[\[(]([-+\d\s.,eE\[\]()]*)[\])]\"?")
 _CONTENT = re.compile(r"[^\s,;|\"]")
 
 
@@ -53,12 +53,12 @@ class Sheet:
 
 
 def read_sheet(text: str) -> Sheet:
-    written = text.splitlines()
+    written = text.split("\n")
     lines = [line for line in written if _CONTENT.search(line)]
     if not lines:
         raise RecordingError("It is empty. Choose a file that holds joint positions.")
     groups = _open_brackets(lines)
-    probe = [lines[i] for i in spread(len(lines), 12)[min(len(lines), 12) // 4 :]]
+    probe = [lines[i] for i in spread(len(lines), 9)[min(len(lines), 9) // 3 :]]
     dialect = _dialect(probe)
     if dialect is None:  # several separators at once
         lines = [line.replace(",", " ").replace(";", " ") for line in lines]
@@ -68,11 +68,7 @@ def read_sheet(text: str) -> Sheet:
     full = [row for row in rows if len(row) == width]
     worded = {i for i in range(width) if sum(row[i] is None for row in full) > len(full) / 2}
 
-    start = next(
-        (i for i, line in enumerate(lines[:_MOST_HEADER_LINES]) if _starts_data(dialect, line, worded, width)), None
-    )
-    if start is None:
-        raise RecordingError("It holds no rows of numbers. Choose a file that holds joint positions.")
+    start = _first_row(dialect, lines[:_MOST_HEADER_LINES], worded, width)
     above = [[cell.strip() for cell in dialect.split(line.lstrip("#% "))] for line in lines[:start]]
     if groups and above:
         above[-1] = _name_groups(above[-1], dialect.split(groups))
@@ -107,7 +103,7 @@ def _name_groups(header: list[str], groups: list[str]) -> list[str]:
 
 def _dialect(probe: list[str]) -> Dialect | None:
     """The first that makes numbers of most of the digits. None if only a mixture of separators does."""
-    text = "\n".join(line[:400] for line in probe)
+    text = "\n".join(line[:240] for line in probe)
     decimal = "," if len(re.findall(r",\d+(?![\d.,])", text)) > 2 * len(re.findall(r"\.\d+(?![\d.])", text)) else "."
 
     def digits(dialect: Dialect, lines: list[str]) -> int:
@@ -133,7 +129,22 @@ def _is_data(row: list[float | None], worded: set[int]) -> bool:
     return found > 2 * stray or (not stray and not worded)
 
 
-def _starts_data(dialect: Dialect, line: str, worded: set[int], width: int) -> bool:
+def _first_row(dialect: Dialect, lines: list[str], worded: set[int], width: int) -> int:
+    """A title can hold a few numbers, and so can an empty frame. Rows start with the run that leads to a full one."""
+    start = None
+    for i, line in enumerate(lines):
+        if not _could_be_row(dialect, line, worded, width):
+            start = None
+            continue
+        start = i if start is None else start
+        if sum(map(bool, dialect.split(line))) > width / 2:
+            break
+    if start is None:
+        raise RecordingError("It holds no rows of numbers. Choose a file that holds joint positions.")
+    return start
+
+
+def _could_be_row(dialect: Dialect, line: str, worded: set[int], width: int) -> bool:
     row = dialect.numbers(line)
     values = [value for value in row if value is not None and value == value]
     numbers_columns = len(values) > 20 and np.all(np.diff(values) == 1)  # as pandas heads a bare array
@@ -142,7 +153,7 @@ def _starts_data(dialect: Dialect, line: str, worded: set[int], width: int) -> b
         len(row) > width / 3
         and not numbers_columns
         and bool(timed or _is_data(row, worded))
-        and not line.startswith("#")
+        and not line.startswith("# ")
     )
 
 

@@ -90,7 +90,10 @@ def _limbs_by_shape(tree: _Tree) -> Found:
     found: Found = {}
     for pair, limbs, tip in zip(pairs, (LEGS, ARMS), ("toe", "hand"), strict=False):
         for start, limb in zip(pair, limbs, strict=True):
-            found |= zip((*limb, tip + limb[0][-2:]), _limb(tree, tree.longest_line_from(start)), strict=False)
+            line = tree.longest_line_from(start)
+            # A collar bone can be longer than a forearm, but it starts close to its twin.
+            collar = limbs is ARMS and len(line) > 4 and tree.apart(*pair) < 0.25 * tree.reach[start]
+            found |= zip((*limb, tip + limb[0][-2:]), _limb(tree, line[1:] if collar else line), strict=False)
     if not all(joint in found for limb in ARMS + LEGS for joint in limb):
         return {}
     hips, shoulders = (

@@ -21,6 +21,7 @@ from .anatomy import (
     is_blank,
     is_flat,
     is_in_image,
+    middle,
     sample_of,
 )
 from .capture import Capture
@@ -95,6 +96,8 @@ def _identify(
     if {*NEEDED} <= {*joints} and chosen in (None, layout and layout.stem):
         listed = layout.joints if layout else () if capture.skeleton or are_ours(names) else JOINTS
         order = sorted(range(count), key=lambda i: listed.index(joints[i]) if joints[i] in listed else len(listed))
+        if not layout and not capture.skeleton and not are_ours(names):
+            joints = _with_true_head(sample, joints)
         layout = layout or replace(_UNLISTED, label=capture.skeleton or _UNLISTED.label)
         if are_ours(names):
             layout = replace(layout, axes=("+X", "+Y", "+Z"), sensor=True)
@@ -117,6 +120,16 @@ def _identify(
         raise RecordingError(f"It has no {missing}. Both hips and both shoulders are needed, each with x, y and z.")
     known = "do not form a body in any known order" if count in layouts_by_size() else "match no known layout"
     raise RecordingError(f"Its {count} points {known}. Name them (left_hip, right_knee, ...), or choose the layout.")
+
+
+def _with_true_head(sample: np.ndarray, joints: tuple[str, ...]) -> tuple[str, ...]:
+    """Many trackers give the name "head" to the crown."""
+    if "head" not in joints or "head_top" in joints:
+        return joints
+    shoulders = sample[:, [joints.index("shoulder_l"), joints.index("shoulder_r")]].mean(axis=1)
+    if middle(length(sample[:, joints.index("head")] - shoulders)) > 0.31 * build_of(sample, joints).size:
+        return tuple("head_top" if joint == "head" else joint for joint in joints)
+    return joints
 
 
 def _spoken(joint: str) -> str:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from unicodedata import normalize
 
 from ..core.joints import JOINTS, LIMBS, SIDES
 from ..core.presets import load_presets
@@ -18,7 +19,7 @@ _SIDE = (re.compile(r"(?P<side>left|right|l|r)(?P<stem>.+)"), re.compile(r"(?P<s
 
 @lru_cache(maxsize=8192)
 def words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(name))
+    return tuple(word.lower() for word in _WORD.findall(normalize("NFKC", name)))
 
 
 def squash(name: str) -> str:

@@ -18,7 +18,7 @@ from .capture import Capture, codes_of
 from .cells import number
 from .labels import preference, with_role
 from .limits import MAX_JOINTS, MAX_NESTING, check_nesting, check_unpacked
-from .names import are_joint_names
+from .names import are_joint_names, words
 from .tables import Table, describe_rows, from_table
 
 _FEWEST_JOINTS = 8
@@ -43,7 +43,8 @@ def parse_json(text: str) -> Any:
             document, at = decoder.raw_decode(text, at)
             documents.append(document)
     except json.JSONDecodeError as error:
-        fault = "is cut off" if len(text.rstrip()) - error.pos < 40 else "is not valid JSON"
+        unfinished = error.msg.startswith("Unterminated") or not re.search(r"[\]}]", text[error.pos :])
+        fault = "is cut off" if unfinished else "is not valid JSON"
         raise RecordingError(f"It {fault} at line {error.lineno}, column {error.colno}. Export it again.") from error
     except RecursionError:
         check_nesting(MAX_NESTING + 1)
@@ -110,7 +111,9 @@ def _plain_values(node: dict[str, Any]) -> _Facts:
 
 
 def _is_numbered(node: dict[str, Any]) -> bool:
-    """Keys such as "0" or "frame_12" make a dictionary a list."""
+    """Keys such as "0" or "frame_12" make a dictionary a list, unless they hold whole takes, as arr_0 does."""
+    if any(isinstance(value, np.ndarray) and value.size > 600 for value in node.values()):
+        return False
     return bool(node) and all(re.search(r"\d(\.[a-z]{3,4})?$", key) for key in node)
 
 
@@ -246,7 +249,8 @@ def _flatten(node: Any, path: str, into: _Facts) -> _Facts:
     elif isinstance(node, list):
         for i, joint in enumerate(node):
             key = _naming_key(tuple(joint)) if isinstance(joint, dict) else None
-            _flatten(joint, f"{path} {i if key is None or joint[key] is None else joint[key]}", into)
+            name = " ".join(words(str(joint[key]))) if key and joint[key] is not None else i
+            _flatten(joint, f"{path} {name}", into)
     return into
 
 

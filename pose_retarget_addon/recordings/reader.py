@@ -54,7 +54,7 @@ def _read(path: Path, options: ReadOptions) -> Capture | Take:
     if suffix == ".npz":
         arrays = load_npz(path.read_bytes())
         return _retimed(take_from_arrays(arrays), options) if MARK in arrays else read_nested(arrays, options.layout)
-    text = path.read_bytes().decode("utf-8-sig", errors="replace")
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
     start = text[:2000].lstrip().lower()
     if "\0" in start[:200]:
         raise RecordingError(f"It is not UTF-8 text. Save it as UTF-8, in one of these forms: {' '.join(SUFFIXES)}.")

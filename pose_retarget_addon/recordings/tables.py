@@ -106,7 +106,8 @@ def describe_rows(capture: Capture, table: Table) -> None:
         stamps, unit = table.numbers[:, column], time_unit_of(table.labels[column])
         if np.isnan(stamps).mean() > 0.5:
             stamps, unit = np.array([clock_seconds(cell) for cell in table.text(column)]), "s"
-        if _varies(stamps):
+        # A loose label such as "inference_time" must also behave as a clock does.
+        if _varies(stamps) and (squash(table.labels[column]) in ("time", "timestamp") or _runs_one_way(stamps)):
             capture.stamps, capture.time_unit = stamps, unit
             break
     for column in with_role(table.labels, "frame"):
@@ -124,6 +125,11 @@ def describe_rows(capture: Capture, table: Table) -> None:
     left, right = (with_role(table.labels, hand)[:1] for hand in ("hand_l", "hand_r"))
     if left and right:
         capture.hand_states = np.nan_to_num(table.numbers[:, left + right]).clip(0, 4).astype(np.int8)
+
+
+def _runs_one_way(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool(min((steps < 0).sum(), (steps > 0).sum()) <= 0.15 * np.count_nonzero(steps))
 
 
 def _varies(values: np.ndarray) -> bool:
@@ -149,7 +155,9 @@ def _from_long(table: Table, point: Point, layout: str | None) -> Capture:
     if numbered:
         names, joint = np.unique(table.numbers[:, column], return_inverse=True)
     else:
-        names, joint = codes_of(np.array(table.text(column)))
+        spellings, spelling = codes_of(np.array(table.text(column)))
+        same = codes_of(np.array([squash(name) for name in spellings]))[1]
+        names, joint = spellings[np.unique(same, return_index=True)[1]], same[spelling]
     check_joints(len(names))
 
     body = _bodies(rows, joint, len(names))

@@ -16,15 +16,11 @@ from support.recordings import (
     points_of,
     table,
     turned,
+    with_up,
 )
 
 KINECT = as_written("kinect_v2")
 HEADER, *ROWS = kinect_rows()
-
-
-def with_up(points, up, mirrored=False):
-    axis, sign = "XYZ".index(up[1]), 1 if up[0] == "+" else -1
-    return np.roll(points * (-sign if mirrored else sign, 1, sign), axis + 1, axis=-1)
 
 
 def assert_same_but_for_heading(take, truth, tolerance):
@@ -100,6 +96,14 @@ def test_a_clock_that_restarts_plays_on(read):
     assert "clock jumps" in take.warnings[0]
 
 
+def test_a_column_of_durations_is_no_clock(read):
+    durations = np.random.default_rng(0).uniform(0.01, 0.05, FRAMES)
+    rows = [[duration, *row[1:]] for duration, row in zip(durations, ROWS, strict=True)]
+    take = read("take.csv", table([["inference_time", *HEADER[1:]], *rows]))
+    assert_is_the_body(take)
+    assert take.findings["Rate"] == "30 a second (assumed)"
+
+
 def test_a_clock_in_whole_seconds_is_spread_over_its_frames(read):
     take = read("take.csv", table([HEADER, *([1700000000 + (i + 4) // 10, *row[1:]] for i, row in enumerate(ROWS))]))
     np.testing.assert_allclose(take.times, np.arange(FRAMES) / 10, atol=1e-6)
@@ -107,7 +111,7 @@ def test_a_clock_in_whole_seconds_is_spread_over_its_frames(read):
 
 @pytest.mark.parametrize("filler", [0, np.nan, np.inf, -9999])
 def test_lost_samples_are_marked(read, filler):
-    points = KINECT + (0, 0, 3)
+    points = KINECT + np.array([0, 0, 3])
     points[10:13, [0, 6]] = points[20] = filler
     lost = np.isnan(read("take.npy", points).positions).any(axis=-1)
     assert lost[10:13, [0, 6]].all() and lost[20].all() and lost.sum() == 6 + 25

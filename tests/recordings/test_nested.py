@@ -53,7 +53,7 @@ DOCUMENTS = {
         for frame in POSE
     ],
     "a record a joint": [
-        xyz(point, frame=i, landmark=name)
+        xyz(point, frame=i, landmark=name.upper() if i == 3 else name, id=NAMES.index(name))
         for i, frame in enumerate(POSE)
         for name, point in zip(NAMES, frame, strict=True)
     ],
@@ -141,6 +141,10 @@ def test_frames_without_anybody_keep_their_time(read, nobody):
 @pytest.mark.parametrize("axes", list(permutations(range(3))))
 def test_the_frame_axis_may_be_anywhere(read, axes):
     assert_is_the_body(read("take.npy", H36M.transpose(axes)[None].astype(np.float32)))
+
+
+def test_an_unnamed_array_in_an_archive(read):
+    assert_is_the_body(read("take.npz", {"arr_0": H36M.T}))
 
 
 def test_an_axis_of_people(read):

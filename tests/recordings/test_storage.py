@@ -67,7 +67,7 @@ def test_the_first_format_still_opens():
 
 
 def test_a_newer_format_asks_for_an_update(read):
-    with pytest.raises(RecordingError, match="format 2.*Update"):
+    with pytest.raises(RecordingError, match=r"format 2.*Update"):
         read("take.npz", {"pose_retarget_take": 2})
 
 

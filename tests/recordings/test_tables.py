@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,8 @@ ORDER = np.random.default_rng(0).permutation(len(HEADER))
 
 SAVED_AS = {
     "european excel": "\ufeff" + CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "negatives in brackets": re.sub(r"-([\d.]+)", r"(\1)", CLEAN),
     "tabs": CLEAN.replace(",", "\t"),
     "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
     "spaces": CLEAN.replace(",", "  "),
@@ -180,6 +184,33 @@ def test_trc(read):
     take = read("take.trc", trc_text())
     assert_is_the_body(take)
     np.testing.assert_allclose(take.times, np.arange(FRAMES) / 120)
+
+
+def test_trc_whose_header_is_padded_to_the_width_of_its_rows(read):
+    lines = [line + "\t" * (79 - line.count("\t")) for line in trc_text().splitlines()]
+    assert_is_the_body(read("take.trc", "\n".join(lines)))
+
+
+def test_skin_markers_open_with_a_warning(read):
+    text = trc_text()
+    for joint, marker in {
+        "Hip": "ASI",
+        "Knee": "KNE",
+        "Ankle": "ANK",
+        "Shoulder": "SHO",
+        "Elbow": "ELB",
+        "Wrist": "WRA",
+    }.items():
+        text = text.replace(f"L{joint}", f"Ann:L{marker}").replace(f"R{joint}", f"Ann:R{marker}")
+    take = read("take.trc", text)
+    assert_is_the_body(take)
+    assert "skin markers" in take.warnings[0]
+
+
+def test_empty_frames_at_the_start_are_left_out(read):
+    take = read("take.csv", table([HEADER, *([i / 25 - 12, *[""] * 100] for i in range(300)), *ROWS]))
+    assert_is_the_body(take)
+    assert take.warnings == ()
 
 
 def test_trc_with_a_marker_out_of_sight(read):

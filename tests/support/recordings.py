@@ -49,6 +49,11 @@ def as_written(stem):
     return written
 
 
+def with_up(points, up, mirrored=False):
+    axis, sign = "XYZ".index(up[1]), 1 if up[0] == "+" else -1
+    return np.roll(points * (-sign if mirrored else sign, 1, sign), axis + 1, axis=-1)
+
+
 def main_joints(source):
     return np.stack([source[joint] for joint in MAIN], axis=1)
 
