@@ -39,6 +39,14 @@ def to_blender(up: str, right_handed: bool, usual: tuple[str, ...]) -> np.ndarra
     return matrix if is_right_handed(axes) == right_handed else matrix * (1, -1, 1)
 
 
+def converted(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """`points @ matrix` for a matrix that only swaps and scales axes, without waking the threads of BLAS."""
+    joints, sources = points.shape[1], np.abs(matrix).argmax(axis=0)
+    flat = points.reshape(len(points), -1).take((3 * np.arange(joints)[:, None] + sources).ravel(), axis=1)
+    flat *= np.tile(matrix.sum(axis=0), joints)
+    return flat.reshape(points.shape)
+
+
 def _finder(sample: np.ndarray, joints: tuple[str, ...]) -> Callable[[str], np.ndarray]:
     """Looks up a joint, NaN if absent; a name without its side is the middle of the pair."""
 

@@ -60,7 +60,7 @@ def interpret(capture: Capture, options: ReadOptions, name: str) -> Take:
     findings = {"Layout": f"{layout.label} ({how})", "Units": units, **orientation}
 
     lost = _lost(capture.points, joints, scale)
-    capture.points = (capture.points.reshape(-1, 3) @ (matrix * scale)).reshape(capture.points.shape)
+    capture.points = axes.converted(capture.points, matrix * scale)
     capture.points[lost] = np.nan
     seen = np.flatnonzero(~lost.all(axis=1))
     capture.keep(slice(seen[0], seen[-1] + 1))
