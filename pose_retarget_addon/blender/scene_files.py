@@ -1,6 +1,8 @@
 """Opening a character's file and saving the result, for the command line."""
 
+import io
 import tempfile
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from ..core.errors import RetargetError, RigError
 from .compat import assign_action
 
 
+@redirect_stdout(io.StringIO())  # the importers and exporters narrate every step
 def open_character(path: Path, name: str | None = None) -> Any:
     """Replace the session with the file's contents, and give its armature."""
     ops: Any = bpy.ops
@@ -24,10 +27,11 @@ def open_character(path: Path, name: str | None = None) -> Any:
             if path.suffix.lower() == ".fbx":
                 ops.import_scene.fbx(filepath=str(path))
             else:
-                ops.import_scene.gltf(filepath=str(path), loglevel=30)
+                ops.import_scene.gltf(filepath=str(path))
     except RuntimeError as error:
-        reason = str(error).strip().splitlines()[-1]
-        raise RigError(f"Blender cannot open {path.name} ({reason}). Save or export the character again.") from error
+        raise RigError(
+            f"Blender cannot open {path.name} ({_reason(error)}). Save or export the character again."
+        ) from error
     if ops.object.mode_set.poll():
         ops.object.mode_set(mode="OBJECT")
     return _main_armature(path, name)
@@ -47,6 +51,7 @@ def _main_armature(path: Path, name: str | None) -> Any:
     return objects[name]
 
 
+@redirect_stdout(io.StringIO())
 def save_character(path: Path, armature: Any, actions: list[Any], keep_actions: bool = False) -> None:
     """A .blend keeps everything. An export holds the new actions alone, unless `keep_actions`."""
     ops: Any = bpy.ops
@@ -66,7 +71,7 @@ def save_character(path: Path, armature: Any, actions: list[Any], keep_actions: 
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder, path.stem + kind)
             if kind == ".glb":
-                ops.export_scene.gltf(filepath=str(draft), export_format="GLB", export_loglevel=30)
+                ops.export_scene.gltf(filepath=str(draft), export_format="GLB")
             else:
                 ops.export_scene.fbx(
                     filepath=str(draft),
@@ -78,4 +83,10 @@ def save_character(path: Path, armature: Any, actions: list[Any], keep_actions: 
                 )
             draft.replace(path)
     except RuntimeError as error:
-        raise RetargetError(f"Blender cannot write {path} ({str(error).strip().splitlines()[-1]}).") from error
+        raise RetargetError(f"Blender cannot write {path} ({_reason(error)}).") from error
+
+
+def _reason(error: RuntimeError) -> str:
+    """The last line that says something, without an operator's traceback."""
+    lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
+    return lines[-1].removeprefix("Error: ")

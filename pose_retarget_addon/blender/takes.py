@@ -30,7 +30,9 @@ def add_take(scene: Any, take: Take, path: str = "") -> Any:
 
 
 def store_take(entry: Any, take: Take, data: bytes | None = None) -> None:
-    entry.holder[_DATA], entry.holder[_KEY] = data or recordings.take_to_bytes(take), uuid.uuid4().hex
+    data = data or recordings.take_to_bytes(take)
+    entry.holder.pop(_DATA, None)  # bytes that are assigned over other bytes are cut short
+    entry.holder[_DATA], entry.holder[_KEY] = data, uuid.uuid4().hex
     layout = load_presets("skeletons").get(take.layout, {}).get("label", "Named joints")
     entry.about = f"{layout}: {len(take):,} frames, {take.duration:.1f} s"
     entry.findings = "\n".join(f"{label}: {text}" for label, text in take.findings.items())

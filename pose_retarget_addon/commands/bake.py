@@ -13,6 +13,7 @@ from ..retarget.settings import MASKS, TRAVELS, BakeSettings
 from .reading import add_reading_arguments, reading_options
 
 _OUTPUTS = (".blend", ".glb", ".fbx")
+_LISTED = (*recordings.SUFFIXES, ".c3d")  # C3D is refused, but with advice
 _STAGES = ("repair", "levelling", "smoothing", "feet")
 
 
@@ -98,9 +99,7 @@ def _character(arguments: argparse.Namespace, settings: BakeSettings) -> Any:
 def _recordings(named: list[Path]) -> list[Path]:
     found = []
     for path in named:
-        inside = sorted(
-            file for file in path.glob("*") if file.suffix.lower() in recordings.SUFFIXES and file.is_file()
-        )
+        inside = sorted(file for file in path.glob("*") if file.suffix.lower() in _LISTED and file.is_file())
         if path.is_dir() and not inside:
             raise RetargetError(f"{path} holds no recordings ({', '.join(recordings.SUFFIXES)}).")
         found += inside or [path]

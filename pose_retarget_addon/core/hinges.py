@@ -13,10 +13,11 @@ def _carried(vector: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarr
 
 
 # The middle of each limb's range. Its opposite, where a relaxed hinge has no answer, is out of anyone's reach.
-_MIDDLES = rot.unit(np.array([[0.87, -0.5, 0], [-0.87, -0.5, 0], [0.2, -0.6, -0.8], [-0.2, -0.6, -0.8]]))
-# Hanging, an elbow bends forward and a knee backward.
+_MIDDLES = rot.unit(np.array([[0.96, -0.28, 0], [-0.96, -0.28, 0], [0.2, -0.6, -0.8], [-0.2, -0.6, -0.8]]))
+# In a T-pose, an elbow bends forward and a knee backward.
 BENDS_TOWARD = np.array([FORWARD, FORWARD, -FORWARD, -FORWARD])
-_MIDDLE_HINGES = _carried(np.array([-LEFT, -LEFT, LEFT, LEFT]), -rot.UP, _MIDDLES)
+_T_POSE = np.array([LEFT, -LEFT, -rot.UP, -rot.UP])
+_MIDDLE_HINGES = _carried(rot.cross(_T_POSE, BENDS_TOWARD), _T_POSE, _MIDDLES)
 STANDING = rot.look(LEFT, rot.UP)
 _IN_TRUNK = (STANDING.T @ np.stack([_MIDDLES, _MIDDLE_HINGES], axis=-1)).astype(np.float32)
 

@@ -13,7 +13,7 @@ from .posture import Posture
 from .twist import Governor, bend_twist
 
 # The most that a twist may change in a thirtieth of a second.
-_SHALLOW_STEP, _BENT_STEP, _HAND_STEP = np.radians([10, 48, 20]).tolist()
+_SHALLOW_STEP, _SWING_STEP, _BENT_STEP, _HAND_STEP = np.radians([10, 18, 48, 20]).tolist()
 _LIMB_TRUNKS = [CHEST, CHEST, PELVIS, PELVIS]
 _X, _UP = LEFT.astype(np.float32), rot.UP.astype(np.float32)
 
@@ -69,7 +69,7 @@ class Solver:
         back = aims[:, HINTS][:, CHEST]
         aims[:, CHEST] -= self.shrug * rot.dot(aims[:, CHEST], back)[:, None] * back
         trunk = rot.look(aims[:, TRUNK], aims[:, HINTS])
-        hinges = self._hinges(aims, trunk, pace)
+        hinges, steps_allowed = self._hinges(aims, trunk, pace)
         limbs = rot.look(aims[:, UPPERS.start : LOWERS.stop], np.concatenate([hinges, hinges], axis=1))
         straight_hands = limbs[:, 4:6] @ self.hands_on_forearms
         toward_toes, foot_sides = self._feet(aims, rows[:, ANKLES, 2], hinges[:, 2:])
@@ -79,12 +79,12 @@ class Solver:
         )
         pronation = self._pronation(rows[:, THUMBS], ends[:, :2], pace)
 
-        turns = self._without_spins(rot.from_matrix(np.concatenate([trunk, limbs, ends], axis=1)), pace)
+        turns = self._without_spins(rot.from_matrix(np.concatenate([trunk, limbs, ends], axis=1)), steps_allowed)
         turns[:, HANDS] = rot.multiply(turns[:, HANDS], rot.about(_X, pronation))
         return Stance(rot.multiply(turns, self.unrest), np.concatenate([pronation, 0 * pronation], axis=1), centre)
 
-    def _hinges(self, aims: np.ndarray, trunk: np.ndarray, pace: np.ndarray) -> np.ndarray:
-        """The normal of each limb's bend plane, fading to a relaxed one as the limb straightens."""
+    def _hinges(self, aims: np.ndarray, trunk: np.ndarray, pace: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The normal of each limb's bend plane, fading to a relaxed one as it straightens, and how fast it may turn."""
         upper, lower = aims[:, UPPERS], aims[:, LOWERS]
         relaxed = relaxed_hinges(upper, trunk.take(_LIMB_TRUNKS, axis=1))
         onward = rot.cross(relaxed, upper)
@@ -96,13 +96,13 @@ class Solver:
         twist, bend = bend_twist(rot.dot(lower, relaxed), rot.dot(lower, onward), fallback / np.abs(fallback))
         limits = _SHALLOW_STEP + (_BENT_STEP - _SHALLOW_STEP) * rot.smoothstep(bend, 0.55, 0.72)
         twist = self.hinge_twist.follow(twist, limits * pace)[..., None]
-        return relaxed * np.cos(twist) - onward * np.sin(twist)
+        return relaxed * np.cos(twist) - onward * np.sin(twist), np.maximum(limits, _SWING_STEP) * pace
 
     def _feet(self, aims: np.ndarray, ankle_heights: np.ndarray, knees: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Along and across each foot. A foot that bears weight lies flat; a lifted one goes with its shin."""
         shins = aims[:, LOWERS][:, 2:]
         lift = (ankle_heights - ankle_heights[:, ::-1]) / self.source_leg
-        grounded = (rot.smoothstep(-shins[..., 2], 0.25, 0.65) * rot.smoothstep(lift, 0.25, 0.05))[..., None]
+        grounded = (rot.smoothstep(-shins[..., 2], 0.2, 0.85) * rot.smoothstep(lift, 0.25, 0.05))[..., None]
         up = grounded * _UP - (1 - grounded) * shins
         along = self.foot_trust * aims[:, FEET] + self.ahead * rot.cross(knees, up) - self.down * up
         sides = knees + 1.5 * rot.cross(up, along)
@@ -116,13 +116,13 @@ class Solver:
         trust = rot.smoothstep(np.abs(shown), 0.004, 0.012) * rot.smoothstep(np.abs(angle), 3.1, 2.3)
         return self.hand_twist.follow(angle * trust, _HAND_STEP * pace)
 
-    def _without_spins(self, turns: np.ndarray, pace: np.ndarray) -> np.ndarray:
+    def _without_spins(self, turns: np.ndarray, limits: np.ndarray) -> np.ndarray:
         """Whatever the data does, no limb spins about itself much faster than the whole body turns."""
         steps = rot.multiply(rot.inverse(self.spin.before(turns)), turns)
         body = 2 * np.arccos(np.minimum(np.abs(steps[:, :1, 0]), 1))
         limbs = steps[:, UPPERS.start :]
         spins = rot.wrap(2 * np.arctan2(limbs[..., 1], limbs[..., 0]))
-        lag = self.spin.lag(spins, np.maximum(_BENT_STEP * pace, 1.2 * body))
+        lag = self.spin.lag(spins, np.maximum(np.concatenate([limits] * 3, axis=1), 1.2 * body))
         turns = turns.copy()
         if lag is not None:
             turns[:, UPPERS.start :] = rot.multiply(turns[:, UPPERS.start :], rot.about(_X, -lag))

@@ -1,0 +1,118 @@
+"""The whole bake, from opening the file to the last key, beside Blender's own route."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from pose_retarget_addon import api
+from pose_retarget_addon.blender.mannequin import add_mannequin
+from pose_retarget_addon.demo.kinect_csv import write_kinect_csv
+from pose_retarget_addon.demo.motion import demo_take
+
+FRAMES, HOUR = 3_000, 108_000
+
+_ENABLE = """
+import os, time, bpy, numpy
+start = time.perf_counter()
+from pose_retarget_addon.blender import registration
+registration.register()
+print(time.perf_counter() - start, flush=True)
+os._exit(0)
+"""
+_HOUR = """
+import os, sys, time
+from benchmarks.bench_bake import api, fresh_character, resident
+armature, before, start = fresh_character(), resident("VmRSS"), time.perf_counter()
+api.bake(sys.argv[1], armature)
+print(time.perf_counter() - start, resident("VmHWM"), before, flush=True)
+os._exit(0)
+"""
+
+
+def resident(field: str) -> float:
+    """Megabytes, from Linux's account of this process."""
+    lines = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    return int(lines[field].split()[0]) / 1024
+
+
+def fresh_character() -> Any:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.render.fps = 30
+    armature = add_mannequin(bpy.context)
+    bpy.data.batch_remove(armature.children)  # skinning would slow Blender's route unfairly
+    return armature
+
+
+def noisy_recording(frames: int, folder: str) -> Path:
+    """The demo's motion, forwards and backwards, with a sensor's noise."""
+    take = demo_take()
+    take = take.frames(np.resize(np.r_[: len(take), len(take) - 2 : 0 : -1], frames))
+    noise = np.random.default_rng(0).normal(0, 0.008, take.positions.shape)
+    path = Path(folder, f"{frames}.csv")
+    write_kinect_csv(replace(take, times=np.arange(frames) / 30, positions=take.positions + noise), path)
+    return path
+
+
+def bake_seconds(path: Path, raw: bool, runs: int) -> float:
+    seconds = []
+    for _ in range(runs):
+        armature, start = fresh_character(), time.perf_counter()
+        api.bake(path, armature, raw=raw)
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
+def blenders_seconds(path: Path) -> float:
+    """Constraints that copy an animated twin, then Bake Action."""
+    leader = fresh_character()
+    follower = leader.copy()
+    bpy.context.scene.collection.objects.link(follower)
+    last = round(api.bake(path, leader, raw=True).frame_range[1])
+    leader.select_set(False)
+    follower.select_set(True)
+    bpy.context.view_layer.objects.active = follower
+    bpy.ops.object.mode_set(mode="POSE")
+    for bone in follower.pose.bones:
+        copying = bone.constraints.new("COPY_TRANSFORMS" if bone.name == "hips" else "COPY_ROTATION")
+        copying.target, copying.subtarget = leader, bone.name
+    start = time.perf_counter()
+    bpy.ops.nla.bake(
+        frame_end=last,
+        only_selected=False,
+        visual_keying=True,
+        bake_types={"POSE"},
+        channel_types={"LOCATION", "ROTATION"},
+    )
+    return time.perf_counter() - start
+
+
+def in_new_process(script: str, *arguments: object) -> list[float]:
+    done = subprocess.run(
+        [sys.executable, "-c", script, *map(str, arguments)], capture_output=True, text=True, check=True
+    )
+    return [float(word) for word in done.stdout.splitlines()[-1].split()]
+
+
+def figures() -> Iterator[tuple[str, float, str, float | None]]:
+    with tempfile.TemporaryDirectory() as folder:
+        usual, large = noisy_recording(FRAMES, folder), noisy_recording(10 * FRAMES, folder)
+        theirs = blenders_seconds(usual)
+        yield "Blender's route: constraints, then Bake Action", FRAMES / theirs, "frames/s", None
+        for label, raw, least in (("Raw bake", True, 20), ("Bake with clean-up", False, 10)):
+            ours = bake_seconds(usual, raw, runs=5)
+            yield f"{label}, {FRAMES:,} frames", FRAMES / ours, "frames/s", None
+            yield f"{label}, as a share of Blender's time", 100 * ours / theirs, "%", 100 / least
+            yield f"{label}, time for ten times the frames", bake_seconds(large, raw, runs=2) / ours, "times", 12
+        if sys.platform == "linux":
+            seconds, peak, before = in_new_process(_HOUR, noisy_recording(HOUR, folder))
+            yield "An hour's take, baked with clean-up", seconds, "s", None
+            yield f"An hour's take, peak memory with Blender's own {before:.0f} MB", peak, "MB", 1500
+    yield "Enabling the extension", 1000 * min(in_new_process(_ENABLE)[0] for _ in range(3)), "ms", 100

@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from pose_retarget_addon.core import rotations as rot
+from pose_retarget_addon.retarget.aims import aims_for
+from pose_retarget_addon.retarget.figure import measure_figure
+from pose_retarget_addon.retarget.mapping import map_rig
+from pose_retarget_addon.retarget.posture import measure_posture
+from pose_retarget_addon.retarget.solver import Solver
+
+from support import takes
+from support.rigs import humanoid
+
+
+@pytest.mark.parametrize("stretch", [1, 7])
+def test_a_frame_at_a_time_gives_what_the_whole_take_gives(stretch):
+    take, rig = takes.with_noise(takes.walk().frames(slice(100)), 0.04), humanoid().as_rig()
+    aims = aims_for(take.joints)
+    whole, pieces = (
+        Solver(measure_figure(rig, map_rig(rig)), aims, measure_posture(aims, take.positions)) for _ in "ab"
+    )
+    parts = (take.frames(slice(start, start + stretch)) for start in range(0, len(take), stretch))
+    turns = np.concatenate([pieces.solve(part.times, part.positions).turns for part in parts])
+    assert rot.turn_angle(turns, whole.solve(take.times, take.positions).turns).max() < 1e-3
