@@ -1,0 +1,1 @@
+"""The tracker's process. Nothing else imports OpenCV, MediaPipe or ONNX Runtime."""

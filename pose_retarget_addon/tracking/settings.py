@@ -1,0 +1,73 @@
+"""What to track with, and whether that can be done here. Light to import."""
+
+import math
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from ..core.errors import RetargetError
+
+NOTICE = (
+    "MediaPipe, the tracker, sends Google figures about its use and performance, and has no switch for that. "
+    "Its makers state that your pictures stay on this computer."
+)
+NOT_INSTALLED = (
+    "This copy has no tracker. In Blender, install the camera zip for your system over it: "
+    '"pose-retarget build --with-camera" makes that zip. For scripts, install Pose Retarget with its [camera] extra.'
+)
+MODEL_ADDRESS = (
+    "https://storage.googleapis.com/mediapipe-models/pose_landmarker/pose_landmarker_full/float16/1/"
+    "pose_landmarker_full.task"
+)
+FIELDS_OF_VIEW = (5, 150)
+_LIBRARIES = {".task": "mediapipe", ".onnx": "onnxruntime"}
+LAYOUTS = {"mediapipe": "mediapipe", "onnxruntime": "threedpose_28"}
+_LARGEST_MODEL = 1024**3
+
+
+class TrackingError(RetargetError):
+    """A video, a camera or a model cannot be used."""
+
+
+@dataclass(frozen=True)
+class TrackSettings:
+    model: str  # a Pose Landmarker .task file, or a ThreeDPose .onnx file
+    consent: bool = False  # to what NOTICE says
+    field_of_view: float = 65.0  # degrees along the picture's longer side; usual for phones and webcams
+
+    def check(self) -> None:
+        """Refuse whatever can be refused without starting the tracker."""
+        model, (least, most) = Path(self.model), FIELDS_OF_VIEW
+        if not self.model:
+            raise TrackingError(f"Tracking needs a model. MediaPipe's makers offer one at {MODEL_ADDRESS}")
+        if model.suffix.lower() not in _LIBRARIES:
+            raise TrackingError(
+                f'"{model.name}" is not a model. Choose a Pose Landmarker .task file or a ThreeDPose .onnx file.'
+            )
+        if not model.is_file():
+            raise TrackingError(f"There is no model at {model}. Check the path.")
+        if model.stat().st_size > _LARGEST_MODEL:
+            raise TrackingError(f"{model.name} is past the limit of 1 GB, so it is no pose model. Choose another.")
+        if not least <= self.field_of_view <= most:
+            raise TrackingError(f"The field of view must be from {least} to {most} degrees.")
+        if not is_installed(self.library):
+            raise TrackingError(NOT_INSTALLED)
+        if reports_usage(self.model) and not self.consent:
+            raise TrackingError(f"{NOTICE} It does not run until you agree to that.")
+
+    @property
+    def library(self) -> str:
+        return _LIBRARIES[Path(self.model).suffix.lower()]
+
+    @property
+    def focal_length(self) -> float:
+        """In lengths of the picture's longer side."""
+        return 0.5 / math.tan(math.radians(self.field_of_view) / 2)
+
+
+def reports_usage(model: str) -> bool:
+    return Path(model).suffix.lower() != ".onnx"
+
+
+def is_installed(library: str = "mediapipe") -> bool:
+    return bool(find_spec("cv2") and find_spec(library))

@@ -1,0 +1,66 @@
+"""From what a network says about a picture to where the joints are in front of the camera.
+
+The camera is at the origin and looks along +Y, with the top of its picture toward +Z.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core import rotations as rot
+from ..core.joints import LIMBS, SIDES
+from ..recordings.layouts import layout_joints
+
+# A sighting's columns: metres from the hips; the place in the picture, 0 to 1 from its top left; visibility.
+BODY, FLAT, VISIBILITY = slice(0, 3), slice(3, 5), 5
+
+_AHEAD = np.array([0.0, 1.0, 0.0])
+_STEADY = ("nose", "ear_l", "ear_r", *(joint for limb in LIMBS for joint in limb))
+_NEAREST = 0.2  # metres
+_EDGE = 0.08  # of the picture; a network draws limbs that are just outside it as just inside
+
+
+@dataclass(frozen=True)
+class View:
+    layout: str
+    size: tuple[int, int]
+    focal_length: float  # in lengths of the longer side
+
+    @property
+    def joints(self) -> tuple[str, ...]:
+        return layout_joints(self.layout)
+
+    def place(self, sightings: np.ndarray) -> np.ndarray:
+        """(frames, joints, 3): each body, moved to where it would look as it does in the picture."""
+        body, flat = (
+            sightings[..., BODY],
+            (sightings[..., FLAT] - 0.5) * self.size / (max(self.size) * self.focal_length),
+        )
+        rays = rot.unit(np.stack([flat[..., 0], np.ones(flat.shape[:-1]), -flat[..., 1]], axis=-1))
+        cropped = self.layout == "mediapipe"
+        if cropped:  # its network saw only the person, as a camera that was turned toward them would
+            body = rot.rotate(rot.swing(_AHEAD, rot.unit(hips_of(self.joints, rays)))[:, None], body)
+        steady = [self.joints.index(joint) for joint in _STEADY]
+        placed = body + _nearest_to_rays(body[:, steady], rays[:, steady], sightings[:, steady, VISIBILITY])[:, None]
+        # It also knows a joint's place in the picture better than its place in space.
+        return rays * np.maximum(rot.dot(placed, rays), _NEAREST)[..., None] if cropped else placed
+
+    def in_view(self, sightings: np.ndarray) -> np.ndarray:
+        """(frames, joints). A limb behind the body counts: a network guesses that well, unlike one off the picture."""
+        flat, visibility = sightings[..., FLAT], sightings[..., VISIBILITY]
+        seen = np.minimum(flat, 1 - flat).min(axis=-1) > np.where(visibility < 0.5, _EDGE, 0)
+        for joint in ("knee", "ankle"):  # both hidden at once is a desk, not the other leg
+            pair = [self.joints.index(f"{joint}_{side}") for side in SIDES]
+            seen[:, pair] &= visibility[:, pair].max(axis=1, keepdims=True) > 0.3
+        return seen
+
+
+def hips_of(joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
+    return (positions[:, joints.index("hip_l")] + positions[:, joints.index("hip_r")]) / 2
+
+
+def _nearest_to_rays(points: np.ndarray, rays: np.ndarray, visibility: np.ndarray) -> np.ndarray:
+    """(frames, 3): the shift that brings the points closest to their rays, by least squares."""
+    off_ray = (np.eye(3) - rays[..., None] * rays[..., None, :]) * (visibility + 0.05)[..., None, None]
+    pull = np.einsum("fjab,fjb->fa", off_ray, points)
+    return -np.linalg.solve(off_ray.sum(axis=1) + 1e-9 * np.eye(3), pull[..., None])[..., 0]

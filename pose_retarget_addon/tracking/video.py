@@ -1,0 +1,78 @@
+"""Turning a video file into a take."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+from ..core.take import Take
+from .assembly import Assembly
+from .process import Tracker
+from .settings import LAYOUTS, TrackingError, TrackSettings
+from .sightings import View
+
+VIDEO, ROTATION = "Video", "Rotation"  # findings, by which the video can later be shown in step with the take
+
+
+class VideoTracking:
+    """Starts at once. Call `advance` now and then until it is False, or for as long as wanted; then `finish`."""
+
+    def __init__(self, path: Path, settings: TrackSettings, start: float = 0.0, end: float | None = None) -> None:
+        if not path.is_file():
+            raise TrackingError(f"There is no video at {path}. Check the path.")
+        if not 0 <= start < (math.inf if end is None else end):
+            raise TrackingError("The start must be 0 or more, and before the end.")
+        self.path, self.share, self.reached = path.absolute(), 0.0, 0.0
+        self._settings, self._start, self._end = settings, start, end
+        self._assembly: Assembly | None = None
+        self._warnings: list[str] = []
+        self._error, self._running, self._frames = "", True, 0
+        self._tracker = Tracker(settings, video={"path": str(self.path), "start": start, "end": end})
+
+    def advance(self) -> bool:
+        """Take in what the tracker has found, without waiting. False once it has ended."""
+        frames = []
+        for message in self._tracker.receive():
+            if "time" in message:
+                frames.append((message["time"], message["points"]))
+            elif "size" in message:
+                layout = LAYOUTS[self._settings.library]
+                self._assembly = Assembly(View(layout, tuple(message["size"]), self._settings.focal_length))
+                self._turn, self._last = message["turn"], min(message["seconds"], self._end or math.inf)
+            elif "warning" in message:
+                self._warnings.append(message["warning"])
+            elif "done" in message or "error" in message:
+                self._error, self._running = message.get("error", ""), False
+        if frames and self._assembly:
+            self._assembly.add(frames)
+            self.reached, self._frames = frames[-1][0], self._frames + len(frames)
+            self.share = (
+                min((self.reached - self._start) / (self._last - self._start), 1) if self._last > self._start else 0
+            )
+        return self._running
+
+    def close(self) -> None:
+        self._tracker.close()
+
+    def finish(self) -> Take:
+        """End the tracker if it still runs, and give all that it has tracked."""
+        stopped = self.advance()
+        self.close()
+        take = self._assembly.take() if self._assembly else None
+        if take is None:
+            raise TrackingError(self._error or self._why_nobody(stopped))
+        if stopped or self._error:
+            self._warnings.append(f"{self._error or 'Tracking was stopped.'} The take ends at {self.reached:.1f} s.")
+        findings = {
+            VIDEO: str(self.path),
+            "Model": Path(self._settings.model).name,
+            "Travel": f"from place and size in the picture, for a field of view of {self._settings.field_of_view:.0f}°",
+        } | ({ROTATION: f"{self._turn}° clockwise"} if self._turn else {})
+        return replace(take, name=self.path.stem, findings=findings, warnings=(*self._warnings, *take.warnings))
+
+    def _why_nobody(self, stopped: bool) -> str:
+        if stopped:
+            return "Tracking was stopped before anyone was found."
+        if not self._frames:
+            return f"{self.path.name} has no pictures between the start and the end. Choose times within it."
+        advice = self._warnings or ["Film one person, well lit, and large enough in the picture."]
+        return " ".join([f"Nobody was found in {self.path.name}.", *advice])

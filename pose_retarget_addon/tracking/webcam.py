@@ -1,0 +1,59 @@
+"""A camera as a live source."""
+
+import math
+
+import numpy as np
+
+from ..core import rotations as rot
+from ..live.source import Frame, Source, Status
+from ..recordings.layouts import layout_joints
+from .process import Message, Tracker
+from .resting import LiveRester
+from .settings import LAYOUTS, TrackSettings
+from .sightings import VISIBILITY, View, hips_of
+
+_DISTANCE_LAG = 0.2  # seconds; size in the picture is a shaky measure of distance
+
+
+def open_webcam(
+    *, model: str = "", camera: int | str = 0, consent: bool = False, field_of_view: float = TrackSettings.field_of_view
+) -> Source:
+    """`camera` is its number, or the path of its device."""
+    return Webcam(TrackSettings(str(model), consent, field_of_view), camera)
+
+
+class Webcam(Source):
+    advice = "Stand where the camera sees you, in good light."
+
+    def __init__(self, settings: TrackSettings, camera: int | str) -> None:
+        self._tracker, self._focal_length = Tracker(settings, camera=camera), settings.focal_length
+        self.layout = LAYOUTS[settings.library]
+        self.joints = layout_joints(self.layout)
+        self.trouble = Status("Starting the camera")
+        self._rester, self._time, self._distance = LiveRester(self.joints), -math.inf, 0.0
+
+    def read(self) -> list[Frame]:
+        frames = []
+        for message in self._tracker.receive():
+            if "size" in message:
+                self._view, self.trouble = View(self.layout, tuple(message["size"]), self._focal_length), None
+            elif "error" in message:
+                self.trouble = Status("Not tracking", f"{message['error']} Then connect again.")
+            elif "time" in message:
+                self.heard = message["arrived"]
+                if message["points"]:
+                    frames.append(self._frame(message))
+        return frames
+
+    def close(self) -> None:
+        self._tracker.close()
+
+    def _frame(self, message: Message) -> Frame:
+        sighting = np.array([message["points"]])
+        seconds, self._time = message["time"] - self._time, message["time"]
+        placed, seen = self._view.place(sighting), self._view.in_view(sighting)
+        hips = hips_of(self.joints, placed)[0]
+        distance = float(rot.length(hips))
+        self._distance += (distance - self._distance) * -math.expm1(-seconds / _DISTANCE_LAG)
+        positions = self._rester.step(placed + rot.unit(hips) * (self._distance - distance), seen, seconds)
+        return Frame("webcam", self._time, message["arrived"], positions[0], (sighting[..., VISIBILITY] * seen)[0])
