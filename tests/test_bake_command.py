@@ -12,13 +12,8 @@ from pose_retarget_addon.cli import main
 from support import takes
 from support.measuring import limb_errors, world_heads
 
-BONES = {
-    f"{joint}_{side}": f"{bone}.{side.upper()}"
-    for joint, bone in zip(
-        ["shoulder", "elbow", "wrist", "hip", "knee", "ankle"], ["upper_arm", "forearm", "hand", "thigh", "shin", "foot"], strict=True
-    )
-    for side in "lr"
-}
+_LIMBS = {"shoulder": "upper_arm", "elbow": "forearm", "wrist": "hand", "hip": "thigh", "knee": "shin", "ankle": "foot"}
+BONES = {f"{joint}_{side}": f"{bone}.{side.upper()}" for joint, bone in _LIMBS.items() for side in "lr"}
 TAKE = takes.walk().frames(slice(40, 70))
 
 

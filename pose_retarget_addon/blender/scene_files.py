@@ -2,7 +2,8 @@
 
 import io
 import tempfile
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,14 @@ from ..core.errors import RetargetError, RigError
 from .compat import assign_action
 
 
-@redirect_stdout(io.StringIO())  # the importers and exporters narrate every step
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The importers and exporters narrate every step."""
+    with redirect_stdout(io.StringIO()):
+        yield
+
+
+@_quietly()
 def open_character(path: Path, name: str | None = None) -> Any:
     """Replace the session with the file's contents, and give its armature."""
     ops: Any = bpy.ops
@@ -51,7 +59,7 @@ def _main_armature(path: Path, name: str | None) -> Any:
     return objects[name]
 
 
-@redirect_stdout(io.StringIO())
+@_quietly()
 def save_character(path: Path, armature: Any, actions: list[Any], keep_actions: bool = False) -> None:
     """A .blend keeps everything. An export holds the new actions alone, unless `keep_actions`."""
     ops: Any = bpy.ops
