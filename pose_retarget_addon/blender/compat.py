@@ -41,3 +41,8 @@ def assign_action(owner: Any, action: Any, slot: str = "") -> None:
     data.action = action
     if _SLOTTED and action is not None:
         data.action_slot = action.slots.get(slot) or data.action_slot or next(iter(data.action_suitable_slots), None)
+
+
+def turns_videos_upright() -> bool:
+    """Whether a movie is shown with the rotation that a phone stored in it."""
+    return bpy.app.version >= (4, 4)
