@@ -15,7 +15,7 @@ _SHORT_GAP = 0.25  # seconds
 
 def lost_samples(take: Take) -> np.ndarray:
     """(frames, joints)."""
-    return ~np.isfinite(take.positions @ np.ones(3, take.positions.dtype))
+    return ~np.isfinite(np.einsum("fji->fj", take.positions))
 
 
 def usable(take: Take) -> Take:
@@ -26,8 +26,10 @@ def usable(take: Take) -> Take:
         raise RecordingError(f'Nobody is tracked in "{take.name}". Choose another recording or another person.')
     present = np.flatnonzero(seen[:, known].any(axis=1))
     take = take.frames(slice(present[0], present[-1] + 1))
-    joints, positions = tuple(take.joints[i] for i in known), take.positions.astype(np.float32).take(known, axis=1)
-    return replace(take, joints=joints, positions=positions, confidence=take.confidence.take(known, axis=1))
+    joints, positions = tuple(take.joints[i] for i in known), np.asfortranarray(take.positions[:, known], np.float32)
+    return replace(
+        take, joints=joints, positions=positions, confidence=np.asfortranarray(take.confidence[:, known], np.float32)
+    )
 
 
 def anchors(joints: tuple[str, ...]) -> list[tuple[int, int | None]]:
@@ -42,7 +44,7 @@ def bridge(take: Take) -> Take:
     lost = lost_samples(take)
     if not lost.any():
         return take
-    positions = take.positions.copy()
+    positions = take.positions.copy("F")
     for joint, anchor in anchors(take.joints):
         missing, known = np.flatnonzero(lost[:, joint]), np.flatnonzero(~lost[:, joint])
         if len(missing):

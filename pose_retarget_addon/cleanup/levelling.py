@@ -17,8 +17,7 @@ _LEAST_TILT, _USUAL_TILT, _MOST_TILT = np.radians([1.5, 7, 40])
 
 
 def turned(take: Take, turn: np.ndarray) -> Take:
-    positions = take.positions.reshape(-1, 3) @ turn.T.astype(take.positions.dtype)
-    return replace(take, positions=positions.reshape(take.positions.shape))
+    return replace(take, positions=rot.apply(turn.astype(take.positions.dtype), take.positions))
 
 
 def levelling_turn(normal: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ def exchanged(spread: np.ndarray, before: np.ndarray) -> np.ndarray:
 def undo_swaps(take: Take) -> tuple[Take, np.ndarray]:
     """Also gives the frames that were put right. Nothing in the take may be lost."""
     body, swapped = body_of(take.joints), np.zeros(len(take), bool)
-    positions, confidence = take.positions.copy(), take.confidence.copy()
+    positions, confidence = take.positions.copy("F"), take.confidence.copy("F")
     for pairs, sides in zip(body.pairs, body.sides, strict=True):
         spread = (positions[:, pairs[:, 0]] - positions[:, pairs[:, 1]]).reshape(len(take), -1)
         steps = rot.length(np.diff(spread, axis=0))

@@ -31,7 +31,7 @@ def steady_lengths(joints: tuple[str, ...], positions: np.ndarray, lengths: np.n
     cosine, damped = rot.dot(upper, lower), 1.5
     first = (damped * longer - cosine * shorter) / (damped**2 - cosine**2)
     second = (damped * shorter - cosine * longer) / (damped**2 - cosine**2)
-    positions = positions.copy()
+    positions = positions.copy("F")
     positions[:, limbs[:, 1]] = middle + first[..., None] * upper + second[..., None] * lower
     return positions
 
@@ -43,7 +43,7 @@ def unbend(joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
         return positions
     root, middle, end = (positions[:, limbs[:, i]] for i in range(3))
     spine = root[:, 0] + root[:, 1] - root[:, 2] - root[:, 3]
-    trunks = rot.look(root[:, ::2] - root[:, 1::2], spine[:, None]).take([0, 0, 1, 1], axis=1)
+    trunks = rot.look(root[:, ::2] - root[:, 1::2], spine[:, None])[:, [0, 0, 1, 1]]
     upper, lower = rot.unit(middle - root), rot.unit(end - middle)
     normal = rot.cross(upper, lower)
     bend = rot.length(normal)
@@ -51,6 +51,6 @@ def unbend(joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
     backward = (
         rot.smoothstep(agreement, *_BACKWARD) * rot.smoothstep(bend, *_MOST_BEND[::-1]) * (rot.dot(upper, lower) > 0)
     )
-    positions = positions.copy()
+    positions = positions.copy("F")
     positions[:, limbs[:, 1]] = middle - backward[..., None] * rot.across(middle - root, rot.unit(end - root))
     return positions

@@ -45,7 +45,7 @@ def smooth(joints: tuple[str, ...], positions: np.ndarray, rate: float, amount: 
         return positions
     inner, outer = body_of(joints).bones.T
     lengths = rot.length(positions[:, outer] - positions[:, inner])
-    result, rest = positions.copy(), positions
+    result, rest = positions.copy("F"), positions
     for octave in range(max(1, round(np.log2(rate / _SLOWEST)) - 1)):
         low, low_lengths = _halve(rest, octave), _halve(lengths, octave)
         band, wobble = rest - low, signals.sample(lengths - low_lengths) ** 2

@@ -19,7 +19,7 @@ BENDS_TOWARD = np.array([FORWARD, FORWARD, -FORWARD, -FORWARD])
 _T_POSE = np.array([LEFT, -LEFT, -rot.UP, -rot.UP])
 _MIDDLE_HINGES = _carried(rot.cross(_T_POSE, BENDS_TOWARD), _T_POSE, _MIDDLES)
 STANDING = rot.look(LEFT, rot.UP)
-_IN_TRUNK = (STANDING.T @ np.stack([_MIDDLES, _MIDDLE_HINGES], axis=-1)).astype(np.float32)
+_IN_TRUNK = (np.array([_MIDDLES, _MIDDLE_HINGES]) @ STANDING).astype(np.float32)
 
 
 def relaxed_hinges(directions: np.ndarray, trunks: np.ndarray) -> np.ndarray:
@@ -27,5 +27,5 @@ def relaxed_hinges(directions: np.ndarray, trunks: np.ndarray) -> np.ndarray:
 
     `directions` is (..., 4, 3), along the upper bones. `trunks` is (..., 4, 3, 3): Look(left, up) of chest or pelvis.
     """
-    middles = trunks @ _IN_TRUNK
-    return rot.unit(rot.across(_carried(middles[..., 1], middles[..., 0], directions), directions))
+    middles, hinges = (rot.apply(trunks, vectors) for vectors in _IN_TRUNK)
+    return rot.unit(rot.across(_carried(hinges, middles, directions), directions))

@@ -1,10 +1,39 @@
-"""Vectors (..., 3), quaternions (..., 4) as wxyz and matrices (..., 3, 3), over any leading axes."""
+"""Vectors (..., 3), quaternions (..., 4) as wxyz and matrices (..., 3, 3), over any leading axes.
+
+Results are in Fortran order: with the frames adjacent in memory, numpy's inner loops are long rather than three long.
+"""
 
 import numpy as np
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 UP = np.array([0.0, 0.0, 1.0])
 _TINY = 1e-24
+
+
+def _tables() -> dict[str, np.ndarray]:
+    """Cross product, quaternion product and rotation matrix, each as sums over the outer product of its operands."""
+    eye = np.eye(3)
+    crossed = np.cross(eye[:, None], eye)
+    product, matrix = np.zeros((4, 4, 4)), np.zeros((4, 4, 3, 3))
+    product[0], product[:, 0], product[1:, 1:, 0], product[1:, 1:, 1:] = np.eye(4), np.eye(4), -eye, crossed
+    matrix[0, 0], matrix[0, 1:], matrix[1:, 0] = eye, -crossed, -crossed
+    pairs = np.einsum("ik,jl->ijkl", eye, eye)
+    matrix[1:, 1:] = pairs + pairs.swapaxes(0, 1) - eye[..., None, None] * eye
+    tables = {"cross": crossed, "product": product, "matrix": matrix}
+    return {name: table.reshape(len(table) ** 2, -1, order="F").T.astype(np.float32) for name, table in tables.items()}
+
+
+_CROSS, _PRODUCT, _MATRIX = _tables().values()
+_CONJUGATE = np.array([1, -1, -1, -1], np.float32)
+# These give a zero or parallel input to `look` some valid answer, where it would otherwise give none.
+_FORWARD_NUDGE, _UP_NUDGE = np.array([[0, 0, 1e-9], [1.1e-7, 0.7e-7, 0.3e-7]], np.float32)
+_TIE_BREAK = np.array([0, 1e-3, 2e-3, 3e-3], np.float32)
+
+
+def _bilinear(table: np.ndarray, a: np.ndarray, b: np.ndarray, *shape: int) -> np.ndarray:
+    """Two calls whatever the formula, which is what counts for a single frame."""
+    outer = np.multiply(a[..., None], b[..., None, :], order="F")
+    return (table @ outer.T.reshape(table.shape[1], -1)).T.reshape(*outer.shape[:-2], *shape, order="F")
 
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -17,16 +46,15 @@ def length(v: np.ndarray) -> np.ndarray:
 
 def unit(v: np.ndarray) -> np.ndarray:
     """Zero stays zero."""
-    return v / np.sqrt(dot(v, v) + _TINY)[..., None]
+    return np.divide(v, np.sqrt(dot(v, v) + _TINY)[..., None], order="F")
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """As `np.cross`, in a fraction of its time."""
-    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
-    x = ay * bz - az * by
-    out = np.empty((*x.shape, 3), x.dtype)
-    out[..., 0], out[..., 1], out[..., 2] = x, az * bx - ax * bz, ax * by - ay * bx
-    return out
+    return _bilinear(_CROSS, a, b, 3)
+
+
+def apply(matrix: np.ndarray, v: np.ndarray) -> np.ndarray:
+    return np.einsum("...ij,...j->...i", matrix, v, order="F")
 
 
 def across(v: np.ndarray, axis: np.ndarray) -> np.ndarray:
@@ -46,41 +74,31 @@ def smoothstep(value: np.ndarray, low: float | np.ndarray, high: float | np.ndar
 
 def look(forward: np.ndarray, up: np.ndarray) -> np.ndarray:
     """The rotation whose X axis is `forward` and whose Y axis is as near `up` as it can be."""
-    # The nudges give a zero or parallel input some valid answer, where it would otherwise give none.
-    x = unit(forward + np.array([0.0, 0.0, 1e-9], forward.dtype))
-    z = unit(cross(x, up + np.array([1.1e-7, 0.7e-7, 0.3e-7], up.dtype)))
-    out = np.empty((*z.shape, 3), z.dtype)
+    x = unit(forward + _FORWARD_NUDGE)
+    z = unit(cross(x, up + _UP_NUDGE))
+    out = np.empty((*z.shape, 3), z.dtype, "F")
     out[..., 0], out[..., 1], out[..., 2] = x, cross(z, x), z
     return out
 
 
 def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The turn `b`, then the turn `a`."""
-    # A quaternion is a pair of complex numbers, which makes this four products instead of sixteen.
-    real = np.result_type(a, b)
-    pair = np.result_type(real, np.complex64)
-    p, q = np.ascontiguousarray(a, real).view(pair), np.ascontiguousarray(b, real).view(pair)
-    p0, p1, q0, q1 = p[..., 0], p[..., 1], q[..., 0], q[..., 1]
-    first = p0 * q0 - p1 * q1.conj()
-    out = np.empty((*first.shape, 2), pair)
-    out[..., 0], out[..., 1] = first, p0 * q1 + p1 * q0.conj()
-    return out.view(real)
+    return _bilinear(_PRODUCT, a, b, 4)
 
 
 def inverse(q: np.ndarray) -> np.ndarray:
-    return q * np.array([1, -1, -1, -1], q.dtype)
+    return q * _CONJUGATE
 
 
 def rotate(q: np.ndarray, v: np.ndarray) -> np.ndarray:
-    twice = 2 * cross(q[..., 1:], v)
-    return v + q[..., :1] * twice + cross(q[..., 1:], twice)
+    return apply(to_matrix(q), v)
 
 
 def about(axis: np.ndarray, angle: np.ndarray | float) -> np.ndarray:
     """A turn of `angle` radians about a unit axis."""
     half = np.asarray(angle)[..., None] / 2
-    vector = axis * np.sin(half)
-    out = np.empty((*vector.shape[:-1], 4), vector.dtype)
+    vector = np.multiply(axis, np.sin(half), order="F")
+    out = np.empty((*vector.shape[:-1], 4), vector.dtype, "F")
     out[..., :1], out[..., 1:] = np.cos(half), vector
     return out
 
@@ -88,7 +106,7 @@ def about(axis: np.ndarray, angle: np.ndarray | float) -> np.ndarray:
 def swing(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The shortest turn from one unit vector to another, which must not be its opposite."""
     vector = cross(a, b)
-    out = np.empty((*vector.shape[:-1], 4), vector.dtype)
+    out = np.empty((*vector.shape[:-1], 4), vector.dtype, "F")
     out[..., 0], out[..., 1:] = 1 + dot(a, b) + 1e-12, vector
     return unit(out)
 
@@ -105,33 +123,17 @@ def turn_angle(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return 2 * np.arctan2(length(step[..., 1:]), np.abs(step[..., 0]))
 
 
-def _matrix_terms() -> np.ndarray:
-    """(16, 9): the entries of a rotation matrix as sums over the quaternion's outer product."""
-    terms = np.zeros((4, 4, 3, 3))
-    terms[0, 0] = np.eye(3)
-    for i, axis in enumerate(np.eye(3), start=1):
-        terms[0, i] = terms[i, 0] = np.cross(np.eye(3), axis)
-        for j, other in enumerate(np.eye(3), start=1):
-            terms[i, j] = np.outer(axis, other) + np.outer(other, axis) - (i == j) * np.eye(3)
-    return terms.reshape(16, 9)
-
-
-_TERMS = _matrix_terms()
-
-
 def to_matrix(q: np.ndarray) -> np.ndarray:
-    outer = np.einsum("...i,...j->...ij", q, q).reshape(-1, 16)
-    return (outer @ _TERMS.astype(q.dtype)).reshape(*q.shape[:-1], 3, 3)
+    return _bilinear(_MATRIX, q, q, 3, 3)
 
 
 def from_matrix(m: np.ndarray) -> np.ndarray:
     """Each row of 4 q q^T is a multiple of q; the one with the largest diagonal entry is the best conditioned."""
-    outer = m.reshape(-1, 9) @ _TERMS.T.astype(m.dtype)
-    best = outer[:, ::5].argmax(axis=1)
-    rows = np.arange(len(outer))
-    q = outer.reshape(-1, 4, 4)[rows, best]
-    q[rows, best] += 1
-    return unit(q).reshape(*m.shape[:-2], 4)
+    outer = _MATRIX.T @ m.T.reshape(9, -1)
+    outer[::5] += 1
+    diagonal = outer[::5] + _TIE_BREAK[:, None]
+    q = np.einsum("ijn,in->jn", outer.reshape(4, 4, -1), (diagonal == diagonal.max(axis=0)).astype(outer.dtype))
+    return unit(q.T).reshape(*m.shape[:-2], 4, order="F")
 
 
 def continuous(q: np.ndarray) -> np.ndarray:

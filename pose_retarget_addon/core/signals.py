@@ -1,5 +1,7 @@
 """Operations along time, which is the first axis."""
 
+from functools import reduce
+
 import numpy as np
 
 
@@ -20,7 +22,8 @@ def shifts(values: np.ndarray, reach: int, stride: int = 1) -> list[np.ndarray]:
     period = max(2 * count - 2, 1)
     beyond = np.arange(1, margin + 1) % period
     beyond = np.minimum(beyond, period - beyond)
-    padded = np.concatenate([values[beyond[::-1]], values, values[count - 1 - beyond]])
+    padded = np.empty((count + 2 * margin, *values.shape[1:]), values.dtype, "F")
+    np.concatenate([values[beyond[::-1]], values, values[count - 1 - beyond]], out=padded)
     return [padded[start : start + count] for start in range(0, 2 * margin + 1, stride)]
 
 
@@ -38,7 +41,7 @@ def blur(values: np.ndarray, frames: float) -> np.ndarray:
 
 def widen(values: np.ndarray, frames: int) -> np.ndarray:
     """The greatest value within this many frames."""
-    return np.maximum.reduce(shifts(values, frames))
+    return reduce(np.maximum, shifts(values, frames))
 
 
 def median_of_five(values: np.ndarray) -> np.ndarray:

@@ -24,7 +24,9 @@ class Aims:
 
     def __call__(self, positions: np.ndarray) -> np.ndarray:
         """(frames, joints, 3) to (frames, rows, 3)."""
-        return self.weights @ positions + self.drops
+        rows = (self.weights @ np.ascontiguousarray(positions.T)).T
+        rows += self.drops
+        return rows
 
 
 @cache
@@ -94,4 +96,11 @@ def aims_for(joints: tuple[str, ...], straight: tuple[bool, ...] = (False,) * 4)
     )
     has_toes = np.array([f"toe_{side}" in at for side in SIDES])
     has_legs = any(knee in joints for _, knee, _ in LEGS)
-    return Aims(rows[:, :-1], rows[:, -1:] * UP, head_by, tuple(hand_by), has_toes, has_legs)
+    return Aims(
+        rows[:, :-1].astype(np.float32),
+        (rows[:, -1:] * UP).astype(np.float32),
+        head_by,
+        tuple(hand_by),
+        has_toes,
+        has_legs,
+    )

@@ -65,21 +65,17 @@ class Binding:
         self._to_bones[:, 0, 0], self._to_bones[:, 1:, 1:] = 1, figure.axes[shown] * np.linalg.det(figure.armature_axes)
 
     def pose(self, stance: Stance) -> Poses:
-        parts = np.empty((len(stance.centre), len(_PARTS), 4), np.float32)
+        parts = np.empty((len(stance.centre), len(_PARTS), 4), np.float32, "F")
         parts[:, :-1], parts[:, -1] = stance.turns, self.figure.lean
-        turns = parts.take(self._parts, axis=1)
-        turns[:, self._blended] = rot.blend(
-            turns.take(self._blended, axis=1), parts.take(self._toward, axis=1), self._shares
-        )
+        turns = parts[:, self._parts]
+        turns[:, self._blended] = rot.blend(turns[:, self._blended], parts[:, self._toward], self._shares)
         for slots, bases, columns, shares, axes in self._flexings:
-            turns[:, slots] = rot.multiply(
-                turns.take(bases, axis=1), rot.about(axes, stance.flexes[:, columns] * shares)
-            )
-        local = rot.multiply(rot.inverse(turns.take(self._parents, axis=1)), turns.take(self._shown, axis=1))
+            turns[:, slots] = rot.multiply(turns[:, bases], rot.about(axes, stance.flexes[:, columns] * shares))
+        local = rot.multiply(rot.inverse(turns[:, self._parents]), turns[:, self._shown])
 
         ground = (stance.centre - self.figure.centre) * (1, 1, 0)
         centre = stance.centre - ground if self.travel == "in_place" else stance.centre
-        rotations = (local.swapaxes(0, 1) @ self._to_bones).swapaxes(0, 1)
+        rotations = (self._to_bones.swapaxes(1, 2) @ local.transpose(1, 2, 0)).transpose(2, 0, 1)
         return Poses(rotations, self._moves.locations(turns, centre, ground))
 
 

@@ -27,7 +27,7 @@ class Legs:
 
 
 def leg_joints(figure: Figure, stance: Stance) -> Legs:
-    turns = stance.turns.take(_PARTS, axis=1).swapaxes(0, 1)
+    turns = stance.turns[:, _PARTS].swapaxes(0, 1)
     return Legs(*(np.cumsum(rot.rotate(turns, figure.leg_offsets[:, None]), axis=0) + stance.centre[:, None]))
 
 

@@ -41,12 +41,12 @@ class Moves:
 
     def locations(self, turns: np.ndarray, centre: np.ndarray, ground: np.ndarray) -> np.ndarray:
         """From every slot's turn, the body's centre and the travel along the floor."""
-        frames, matrices = len(turns), rot.to_matrix(turns.take(self._turners, axis=1))
+        frames, matrices = len(turns), rot.to_matrix(turns[:, self._turners])
         shifts = (matrices.swapaxes(1, 2).reshape(frames * 3, len(self._offsets)) @ self._offsets).reshape(
             frames, 3, len(self.slots)
         )
         shifts += centre[..., None] * self._travels[:, 0] + ground[..., None] * self._travels[:, 1]
-        in_parents = np.einsum("fib,fbij->bfj", shifts, matrices.take(self._parents, axis=1))
+        in_parents = np.einsum("fib,fbij->bfj", shifts, matrices[:, self._parents])
         return (in_parents @ self._axes).swapaxes(0, 1)
 
 

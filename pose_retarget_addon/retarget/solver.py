@@ -58,9 +58,9 @@ class Solver:
         """`positions` is (frames, joints, 3) with nothing lost. The centre is scaled, but not yet set on the floor."""
         rows = self.aims(positions)
         if self.figure.unstretch is not None:
-            rows = rows @ self.figure.unstretch.T
-        centre = rows[:, CENTRE] * self.scale
-        rows = rows.astype(np.float32)
+            rows = rot.apply(self.figure.unstretch, rows)
+        centre = rows[:, CENTRE].astype(float) * self.scale
+        rows = rows.astype(np.float32, copy=False)
         aims = rot.unit(rows)
         steps = np.diff(times, prepend=times[0] if self.time is None else self.time)
         pace = np.maximum(steps * 30, 1).astype(np.float32)[:, None]
@@ -71,7 +71,7 @@ class Solver:
         trunk = rot.look(aims[:, TRUNK], aims[:, HINTS])
         hinges, steps_allowed = self._hinges(aims, trunk, pace)
         limbs = rot.look(aims[:, UPPERS.start : LOWERS.stop], np.concatenate([hinges, hinges], axis=1))
-        straight_hands = limbs[:, 4:6] @ self.hands_on_forearms
+        straight_hands = np.einsum("fbij,bjk->fbik", limbs[:, 4:6], self.hands_on_forearms, order="F")
         toward_toes, foot_sides = self._feet(aims, rows[:, ANKLES, 2], hinges[:, 2:])
         ends = rot.look(
             np.concatenate([rows[:, HANDS] + 1e-3 * straight_hands[..., 0], toward_toes], axis=1),
@@ -86,10 +86,10 @@ class Solver:
     def _hinges(self, aims: np.ndarray, trunk: np.ndarray, pace: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The normal of each limb's bend plane, fading to a relaxed one as it straightens, and how fast it may turn."""
         upper, lower = aims[:, UPPERS], aims[:, LOWERS]
-        relaxed = relaxed_hinges(upper, trunk.take(_LIMB_TRUNKS, axis=1))
+        relaxed = relaxed_hinges(upper, trunk[:, _LIMB_TRUNKS])
         onward = rot.cross(relaxed, upper)
         # A straight leg turns with its foot, which points away from the way that the knee bends.
-        fallback = np.ones(upper.shape[:2], np.complex64)
+        fallback = np.ones(upper.shape[:2], np.complex64, "F")
         foot = aims[:, FEET] * self.foot_trust
         toes = -rot.dot(foot, onward[:, 2:]) - 1j * rot.dot(foot, relaxed[:, 2:])
         fallback[:, 2:] += 3 * toes * rot.smoothstep(toes.real, -0.2, 0.3)
@@ -123,7 +123,7 @@ class Solver:
         limbs = steps[:, UPPERS.start :]
         spins = rot.wrap(2 * np.arctan2(limbs[..., 1], limbs[..., 0]))
         lag = self.spin.lag(spins, np.maximum(np.concatenate([limits] * 3, axis=1), 1.2 * body))
-        turns = turns.copy()
+        turns = turns.copy("F")
         if lag is not None:
             turns[:, UPPERS.start :] = rot.multiply(turns[:, UPPERS.start :], rot.about(_X, -lag))
         return turns
