@@ -46,3 +46,11 @@ def assign_action(owner: Any, action: Any, slot: str = "") -> None:
 def turns_videos_upright() -> bool:
     """Whether a movie is shown with the rotation that a phone stored in it."""
     return bpy.app.version >= (4, 4)
+
+
+def curves_by_slot(action: Any) -> dict[str, list[Any]]:
+    """By the slot's identifier, which is "OB" and its name. Before slots, all are under an empty one."""
+    if not _SLOTTED:
+        return {"": list(action.fcurves)}
+    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
+    return {bag.slot.identifier: list(bag.fcurves) for bag in bags}
