@@ -54,3 +54,8 @@ def curves_by_slot(action: Any) -> dict[str, list[Any]]:
         return {"": list(action.fcurves)}
     bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
     return {bag.slot.identifier: list(bag.fcurves) for bag in bags}
+
+
+def kept_path_options() -> Any:
+    """For a path property that is saved with the file, and so may be relative to it."""
+    return {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
