@@ -1,1 +1,4 @@
-"""Joints from a video or a webcam. The networks run in a child process, whose code is in `child/`."""
+"""Joints from a video or a webcam.
+
+`child/` is a program that runs in a process of its own, and alone imports OpenCV, MediaPipe and ONNX Runtime.
+"""

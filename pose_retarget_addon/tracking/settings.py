@@ -20,6 +20,7 @@ MODEL_ADDRESS = (
     "pose_landmarker_full.task"
 )
 FIELDS_OF_VIEW = (5, 150)
+VIDEO, ROTATION = "Video", "Rotation"  # findings, by which a take's video is later shown in step with it
 _LIBRARIES = {".task": "mediapipe", ".onnx": "onnxruntime"}
 LAYOUTS = {"mediapipe": "mediapipe", "onnxruntime": "threedpose_28"}
 _LARGEST_MODEL = 1024**3

@@ -7,10 +7,8 @@ from pathlib import Path
 from ..core.take import Take
 from .assembly import Assembly
 from .process import Tracker
-from .settings import LAYOUTS, TrackingError, TrackSettings
+from .settings import LAYOUTS, ROTATION, VIDEO, TrackingError, TrackSettings
 from .sightings import View
-
-VIDEO, ROTATION = "Video", "Rotation"  # findings, by which the video can later be shown in step with the take
 
 
 class VideoTracking:

@@ -37,7 +37,7 @@ def played_joints(armature):
     return world_heads(armature, bones, frames)
 
 
-def film(path, take=None, rate=10, camera=(-3.6, -3.4, 1.2), size=(640, 360)):
+def film(path, take=None, rate=10, camera=(-4.4, -3.0, 1.2), size=(640, 360)):
     """Render the take (the demo's walk, turn and wave) through a 65° lens, and give the true joints."""
     armature = open_rig(rate)
     api.bake(demo_take() if take is None else take, armature)

@@ -1,0 +1,1 @@
+"""Tracking a video from the panel, and showing it behind the character."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..settings import TrackingError
 
+_ROUNDING = 1e-6  # seconds
 _PATIENCE = 1000  # failed reads in a row after which a video has ended; at its true end they take no time
 
 
@@ -33,8 +34,8 @@ class Video:
     def __iter__(self) -> Iterator[tuple[float, np.ndarray | None]]:
         """Before the start, the picture is None. Seeking would be quicker, but loses its place at a varying rate."""
         seconds, damaged = max(self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0), []
-        while self._end is None or seconds <= self._end:
-            yield seconds, self._capture.retrieve()[1] if seconds >= self._start - 1e-6 else None
+        while self._end is None or seconds <= self._end + _ROUNDING:
+            yield seconds, self._capture.retrieve()[1] if seconds >= self._start - _ROUNDING else None
             if (failures := self._grab()) is None:
                 if seconds + self._step < 0.98 * self.seconds - 0.5:
                     self.warnings.append(

@@ -1,0 +1,80 @@
+"""A take's video behind the character, in step with a bake. It is an image empty, so it plays without the extension."""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...cleanup import gaps
+from ...core.errors import RetargetError
+from ...core.take import Take
+from ...retarget.figure import measure_figure
+from ...tracking.settings import ROTATION, VIDEO, TrackingError
+from .. import compat
+from ..baking import scene_rate
+from ..character import read_character
+
+_HEIGHT, _BEHIND = 3.0, 2.0  # in lengths of the character's leg
+_LONG_AGO = -1_000_000
+
+
+def add_backdrop(scene: Any, take: Take, picked: Path) -> Any:
+    """`picked` is used if the video is no longer where it was tracked."""
+    path = Path(take.findings[VIDEO])
+    if not path.is_file() and not (path := picked).is_file():
+        raise TrackingError(f"{take.findings[VIDEO]} is no longer there. Pick it as the video, then try again.")
+    times, video_rate = gaps.usable(take).times[[0, -1]], _frame_rate(path)
+    backdrop: Any = bpy.data.objects.new(f"{take.name} video", None)
+    backdrop.empty_display_type, backdrop.empty_image_depth = "IMAGE", "BACK"
+    backdrop.data = bpy.data.images.load(str(path))
+    turn = 0 if compat.turns_videos_upright() else int(take.findings.get(ROTATION, "0").partition("°")[0])
+    _stand(backdrop, scene.pose_retarget, turn)
+
+    # Blender shows a picture for each frame, whatever the two rates are. So the movie is held on its first picture,
+    # and the offset chooses the one to show.
+    user = backdrop.image_user
+    user.frame_start, user.frame_duration, user.use_auto_refresh = _LONG_AGO, 1, True
+    action = bpy.data.actions.new(backdrop.name)
+    keys = compat.curve_maker(action, backdrop)("image_user.frame_offset", 0, "Video").keyframe_points
+    for time in times:
+        frame = scene.frame_start + (time - times[0]) * scene_rate(scene)
+        keys.insert(frame, time * video_rate + 0.5).interpolation = "LINEAR"  # the offset is rounded down
+    compat.assign_action(backdrop, action)
+    scene.collection.objects.link(backdrop)
+    return backdrop
+
+
+def _frame_rate(path: Path) -> float:
+    """As Blender counts this video's pictures."""
+    unreadable = TrackingError(f"Blender cannot play {path.name}. Convert it to MP4 (H.264).")
+    try:
+        clip: Any = bpy.data.movieclips.load(str(path))
+    except RuntimeError as error:
+        raise unreadable from error
+    rate = clip.size[0] and clip.fps
+    bpy.data.movieclips.remove(clip)
+    if not rate:
+        raise unreadable
+    return rate
+
+
+def _stand(backdrop: Any, settings: Any, turn: int) -> None:
+    stage, leg, floor = np.eye(4), 0.85, 0.0
+    if settings.armature:
+        with suppress(RetargetError):  # the Character panel says what is wrong with the rig
+            character = read_character(settings.armature)
+            figure = measure_figure(character.rig, character.bone_map)
+            stage, leg, floor = figure.to_world, figure.leg, float(figure.toes[:, 2].min())
+    size = tuple(backdrop.data.size)
+    backdrop.empty_display_size = _HEIGHT * leg * max(size) / size[turn % 180 == 0]
+    backdrop.matrix_world = (
+        Matrix(stage.tolist())
+        @ Matrix.Translation((0, _BEHIND * leg, floor + _HEIGHT * leg / 2))
+        @ Matrix.Rotation(math.pi * settings.mirror, 4, "Z")  # a picture is mirrored from behind
+        @ Matrix.Rotation(math.pi / 2, 4, "X")
+        @ Matrix.Rotation(-math.radians(turn), 4, "Z")
+    )

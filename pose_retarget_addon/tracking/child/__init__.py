@@ -1,1 +1,0 @@
-"""The tracker's process. Nothing else imports OpenCV, MediaPipe or ONNX Runtime."""

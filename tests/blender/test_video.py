@@ -1,0 +1,124 @@
+"""The Video panel's operators, with a scripted tracker."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+import pytest
+
+from pose_retarget_addon.blender import compat, registration, takes, ui
+from pose_retarget_addon.blender.mannequin import add_mannequin
+from pose_retarget_addon.blender.video import background, user_files
+from pose_retarget_addon.blender.video import ui as video_ui
+from pose_retarget_addon.core.errors import RetargetError
+from pose_retarget_addon.demo.motion import demo_take
+from pose_retarget_addon.tracking.video import VideoTracking
+
+from support import needs_shared
+from tracking import trackers
+from tracking.model_server import BODY, serving
+
+pytestmark = trackers.needs_shell
+TIMES, TRUTH = trackers.walker(10)
+MESSAGES = trackers.messages_of(TIMES, trackers.sightings_of(TRUTH))
+
+
+@pytest.fixture
+def settings(extension, monkeypatch, tmp_path):
+    """With an empty user folder."""
+    monkeypatch.setattr(user_files, "model_path", lambda: tmp_path / "user" / "model.task")
+    monkeypatch.setattr(video_ui, "_installed", lambda: True)
+    for remembered in (user_files.has_consent, user_files.has_model):
+        remembered.cache_clear()
+    return extension.pose_retarget_video
+
+
+def start(monkeypatch, tmp_path, messages, then="exit 0"):
+    background.follow(VideoTracking(*trackers.use_scripted(monkeypatch, tmp_path, messages, then)), bpy.context.scene)
+
+
+def test_the_button_says_what_it_lacks_and_then_lists_a_take(settings, monkeypatch, tmp_path):
+    video, chosen = trackers.use_scripted(monkeypatch, tmp_path, [*MESSAGES, {"done": True}])
+    for lacking, name, value in (
+        ("model", "model", chosen.model),
+        ("Usage", "consent", True),
+        ("video", "video", video),
+    ):
+        with pytest.raises(RuntimeError, match=lacking):
+            bpy.ops.pose_retarget.track_video()
+        setattr(settings, name, value is True or str(value))
+    bpy.ops.pose_retarget.track_video()
+    assert np.abs(takes.load_take(takes.chosen_entry(bpy.context.scene)).positions - TRUTH).max() < 0.06
+
+
+def test_consent_is_the_user_s_and_not_the_file_s(settings, tmp_path):
+    settings.model, settings.consent = "//model.task", True
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "theirs.blend"))
+    options = video_ui.webcam_options(bpy.context)
+    assert options == {"model": str(tmp_path / "model.task"), "consent": True, "field_of_view": 65, "camera": 0}
+    settings.consent = False
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "theirs.blend"))
+    with pytest.raises(RetargetError, match="Usage Reports"):
+        video_ui.webcam_options(bpy.context)
+
+
+def test_stop_keeps_the_take_even_in_another_file(settings, monkeypatch, tmp_path):
+    start(monkeypatch, tmp_path, MESSAGES[:22], "exec sleep 60")
+    trackers.wait_until(lambda: background.tick() and background.tracking.reached == 2)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    assert bpy.app.timers.is_registered(background.tick)
+    bpy.ops.pose_retarget.stop_tracking()
+    assert "21 frames" in takes.chosen_entry(bpy.context.scene).about
+    assert not trackers.is_running(trackers.tracker_id(tmp_path))
+
+
+def test_a_failure_is_shown_in_the_panel(settings, monkeypatch, tmp_path):
+    start(monkeypatch, tmp_path, [MESSAGES[0], {"time": 0, "points": None}, {"done": True}])
+    trackers.wait_until(lambda: background.tick() is None)
+    assert "Nobody was found" in ui.last_error and not bpy.context.scene.pose_retarget.takes
+
+
+def test_disabling_the_extension_ends_the_tracker(settings, monkeypatch, tmp_path):
+    start(monkeypatch, tmp_path, [], "exec sleep 60")
+    child = trackers.tracker_id(tmp_path)
+    registration.unregister()
+    assert not trackers.is_running(child) and not bpy.app.timers.is_registered(background.tick)
+
+
+def test_the_model_is_downloaded_only_with_online_access(settings, monkeypatch):
+    system = bpy.context.preferences.system
+    with serving(monkeypatch, BODY):
+        system.use_online_access = False
+        with pytest.raises(RuntimeError, match="Online Access"):
+            bpy.ops.pose_retarget.download_model()
+        system.use_online_access = True
+        try:
+            bpy.ops.pose_retarget.download_model()
+        finally:
+            system.use_online_access = False
+    assert user_files.has_model() and settings.record().model == str(user_files.model_path())
+
+
+@needs_shared
+@pytest.mark.parametrize("rate", [6, 24])
+def test_the_video_plays_in_step_with_the_bake(settings, rate):
+    """The video has 10 pictures a second, and the person appears at 7 s."""
+    scene, take = bpy.context.scene, demo_take(10)
+    scene.render.fps, scene.frame_start = rate, 11
+    take.positions[:20] = np.nan
+    add_mannequin(bpy.context)
+    takes.add_take(
+        scene, replace(take, times=take.times + 5, findings={"Video": "moved.mp4", "Rotation": "90° clockwise"})
+    )
+    with pytest.raises(RuntimeError, match="no longer there"):
+        bpy.ops.pose_retarget.show_video()
+    settings.video = str(trackers.PEOPLE)
+    bpy.ops.pose_retarget.show_video()
+    bpy.ops.pose_retarget.bake()
+    (backdrop,) = (found for found in scene.objects if found.type == "EMPTY")
+    for frame in range(11, scene.frame_end + 1):
+        scene.frame_set(frame)
+        assert abs(backdrop.image_user.frame_offset - 10 * (7 + (frame - 11) / rate)) <= 0.501
+    top = backdrop.matrix_world.col[1].xyz
+    assert tuple(top) == pytest.approx((0, 0, 1) if compat.turns_videos_upright() else (1, 0, 0), abs=1e-3)
+    assert scene.render.fps == rate and not bpy.data.movieclips

@@ -1,0 +1,157 @@
+"""From a faultless network's sightings to a take, and what happens when the tracker fails."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pose_retarget_addon.tracking import process, settings
+from pose_retarget_addon.tracking.settings import TrackingError
+from pose_retarget_addon.tracking.video import VideoTracking
+from pose_retarget_addon.tracking.webcam import open_webcam
+
+from support.measuring import degrees_between
+from tracking.trackers import (
+    JOINTS,
+    is_running,
+    messages_of,
+    needs_shell,
+    sightings_of,
+    track,
+    tracker_id,
+    use_scripted,
+    wait_until,
+    walker,
+)
+
+pytestmark = needs_shell
+TIMES, TRUTH = walker()
+DONE = {"done": True}
+LEGS = slice(25, 33)
+
+
+@pytest.fixture
+def scripted(monkeypatch, tmp_path):
+    return lambda messages, then="exit 0": use_scripted(monkeypatch, tmp_path, messages, then)
+
+
+def with_legs_cut_off(frames):
+    sightings = sightings_of(TRUTH)
+    legs = sightings[frames, LEGS]
+    legs += np.random.default_rng(0).normal(0, 0.2, legs.shape) * (1, 1, 1, 0.1, 0, 0)
+    legs[..., 4:] = 1.05, 0.05
+    return sightings
+
+
+def thigh_swing(positions):
+    return degrees_between(positions[:, 25] - positions[:, 23], np.array([0, 0, -1]))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_travel_comes_from_place_and_size(scripted, seed):
+    truth = TRUTH + np.random.default_rng(seed).uniform((-0.8, 1, -0.2), (0.2, 4, 0.2))
+    take = track(*scripted([*messages_of(TIMES + 3, sightings_of(truth)), DONE]))
+    assert np.abs(take.positions - truth).max() < 0.04
+    assert np.array_equal(take.times, TIMES + 3)
+    assert take.confidence == pytest.approx(0.9)
+    assert (take.travels, take.warnings, take.name) == (True, (), "clip")
+
+
+def test_a_shaky_size_does_not_shake_the_body(scripted):
+    sightings = sightings_of(TRUTH)
+    sightings[..., :3] *= np.random.default_rng(1).normal(1, 0.02, (len(TIMES), 1, 1))  # 12 cm at 6 m
+    take = track(*scripted([*messages_of(TIMES, sightings), DONE]))
+    assert np.std(take["hip_l"] - TRUTH[:, 23], axis=0).max() < 0.05
+
+
+def test_visits_are_listed_and_a_glimpse_is_dropped(scripted):
+    sightings = sightings_of(np.where(TIMES[:, None, None] < 8, TRUTH, TRUTH - (1.5, 0, 0)))
+    sightings[:10] = sightings[14:45] = sightings[120:150] = sightings[200:203] = np.nan
+    take = track(*scripted([*messages_of(TIMES, sightings), DONE]))
+    assert np.isnan(take.positions[:45]).all() and np.isnan(take.positions[120:150]).all()
+    assert "until 1.5 s" in take.warnings[0]
+    assert "3 times" in take.warnings[1] and "1.5 to 4.0 s, 5.0 to 8.0 s, 8.0 to 10.0 s" in take.warnings[1]
+
+
+def test_legs_that_leave_the_picture_ease_to_rest(scripted):
+    take = track(*scripted([*messages_of(TIMES, with_legs_cut_off(slice(70, 130))), DONE]))
+    swing = thigh_swing(take.positions)
+    assert swing[82:118].max() < 8 and np.ptp(swing[82:118]) < 2 < 20 < thigh_swing(TRUTH)[82:118].max()
+    assert np.abs(swing - thigh_swing(TRUTH))[np.r_[:70, 130:300]].max() < 1
+    assert not take.confidence[70:130, LEGS].any()
+    assert "legs" in take.warnings[0]
+
+
+def test_legs_that_are_only_glimpsed_are_lost_throughout(scripted):
+    sightings = with_legs_cut_off(slice(None))
+    sightings[100:103] = sightings_of(TRUTH)[100:103]
+    take = track(*scripted([*messages_of(TIMES, sightings), DONE]))
+    assert np.isnan(take.positions[:, LEGS]).all() and np.isfinite(take.positions[:, :25]).all()
+
+
+def test_one_picture_is_a_take(scripted):
+    take = track(*scripted([*messages_of(TIMES[:1], sightings_of(TRUTH[:1])), DONE]))
+    assert np.abs(take.positions - TRUTH[:1]).max() < 0.02
+
+
+def test_a_webcam_gives_frames_and_rests_unseen_legs(scripted, tmp_path):
+    _, chosen = scripted(messages_of(TIMES, with_legs_cut_off(slice(70, 130))), "exec sleep 60")
+    source, frames = open_webcam(model=chosen.model, consent=True), []
+    try:
+        wait_until(lambda: frames.extend(source.read()) or len(frames) == len(TIMES))
+    finally:
+        source.close()
+    positions = np.array([frame.positions for frame in frames])
+    assert (source.joints, source.trouble) == (JOINTS, None)
+    assert np.abs(positions - TRUTH)[np.r_[:20, 230:300]].max() < 0.05
+    assert thigh_swing(positions)[82:130].max() < 8
+    assert not is_running(tracker_id(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("then", "said"),
+    [
+        ('printf \'{"time": 3, "poi\'; kill -SEGV $$', "status -11"),
+        ("echo MemoryError >&2; exit 1", "MemoryError"),
+        ("while echo; do sleep 0.05; done", "gave nothing"),
+    ],
+)
+def test_a_tracker_that_dies_or_sticks_leaves_its_work(scripted, monkeypatch, tmp_path, then, said):
+    monkeypatch.setattr(process, "_SILENCE", 1)
+    take = track(*scripted(messages_of(TIMES[:61], sightings_of(TRUTH[:61])), then))
+    assert len(take) == 61 and said in take.warnings[0] and "ends at 2.0 s" in take.warnings[0]
+    assert not is_running(tracker_id(tmp_path))
+    with pytest.raises(TrackingError, match=said):
+        track(*scripted([], then))
+
+
+def test_stopping_keeps_what_is_tracked(scripted, tmp_path):
+    tracking = VideoTracking(*scripted(messages_of(TIMES[:61], sightings_of(TRUTH[:61])), "exec sleep 60"))
+    wait_until(lambda: tracking.advance() and tracking.reached == 2)
+    assert tracking.share == pytest.approx(0.2)
+    assert len(tracking.finish()) == 61
+    assert not is_running(tracker_id(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"consent": False}, "sends Google"),
+        ({"model": ""}, "needs a model"),
+        ({"model": "pose.tflite"}, "not a model"),
+        ({"model": "absent.task"}, "no model at"),
+        ({"field_of_view": float("nan")}, "field of view"),
+    ],
+)
+def test_a_refusal_starts_no_tracker(scripted, tmp_path, change, said):
+    video, chosen = scripted([])
+    with pytest.raises(TrackingError, match=said):
+        VideoTracking(video, replace(chosen, **change))
+    assert not (tmp_path / "pid").exists()
+
+
+def test_without_the_libraries_it_says_how_to_get_them(scripted, monkeypatch):
+    arguments = scripted([])
+    monkeypatch.setattr(settings, "find_spec", lambda name: None)
+    with pytest.raises(TrackingError, match=r"build --with-camera.*\[camera\]"):
+        VideoTracking(*arguments)
