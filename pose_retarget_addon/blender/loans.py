@@ -14,11 +14,16 @@ if TYPE_CHECKING:
 
 _LOAN = "pose_retarget_loan"
 _CHANNELS = ("location", "scale", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
+_last_names: dict[int, str] = {}  # spares a search through a large scene at every pose
 
 
 def find_object(uid: int) -> Any:
     """By `session_uid`, which outlasts renaming and undo. None once it is deleted."""
-    return next((found for found in bpy.data.objects if found.session_uid == uid), None)
+    found = bpy.data.objects.get(_last_names.get(uid, ""))
+    if found is None or found.session_uid != uid:
+        found = next((found for found in bpy.data.objects if found.session_uid == uid), None)
+        _last_names[uid] = found.name if found else ""
+    return found
 
 
 def is_borrowed(armature: Any) -> bool:
@@ -31,7 +36,12 @@ def borrow(armature: Any, bones: tuple[str, ...], switches: "tuple[Switch, ...]"
     posed = armature.pose.bones
     loan = {
         "version": 1,
-        "bones": [{"name": name} | {key: getattr(posed[name], key)[:] for key in _CHANNELS} for name in bones],
+        "bones": [
+            {"name": name, "place": posed.find(name), "mode": posed[name].rotation_mode}
+            | {channel: getattr(posed[name], channel)[:] for channel in _CHANNELS}
+            for name in bones
+        ],
+        "count": len(posed),
         "switches": [{"path": switch.data_path, "value": get_switch(armature, switch)} for switch in switches],
     }
     if data := armature.animation_data:
@@ -47,11 +57,15 @@ def give_back(armature: Any) -> None:
     from .character import set_switch
     from .control_rigs import Switch
 
-    loan = armature[_LOAN]
+    loan, posed = armature[_LOAN], armature.pose.bones
     for saved in loan["bones"]:
-        if bone := armature.pose.bones.get(saved["name"]):
+        # A bone that was renamed meanwhile is still in its place.
+        if bone := posed.get(saved["name"]) or (len(posed) == loan["count"] and posed[saved["place"]]):
+            mode, bone.rotation_mode = bone.rotation_mode, saved["mode"]
             for channel in _CHANNELS:
                 setattr(bone, channel, saved[channel])
+            if mode != saved["mode"]:
+                bone.rotation_mode = mode  # the user's change; Blender converts the rotation
     for saved in loan["switches"]:
         try:
             set_switch(armature, Switch(saved["path"], saved["value"], ""), saved["value"])

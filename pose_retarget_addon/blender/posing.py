@@ -10,6 +10,8 @@ from .channels import disturbed_channels
 from .character import Character, set_switch
 from .loans import borrow, find_object, give_back, is_borrowed
 
+_QUATERNION = 0  # among the rotation modes
+
 
 class Puppet:
     """Keeps only names and numbers: bones and objects may be freed between any two calls."""
@@ -21,21 +23,24 @@ class Puppet:
         self.turned, self.moved = (
             [self.names.index(name) for name in names] for names in (binding.turned, binding.moved)
         )
-        self.other_modes: list[tuple[int, Any]] | None = None
+        self.lent = False
 
     @property
     def armature(self) -> Any:
         """None once it is deleted."""
         return find_object(self.uid)
 
+    def fits(self, armature: Any) -> bool:
+        return armature.pose.bones.keys() == self.names
+
     def show(self, poses: Poses, frame: int = -1) -> bool:
         """False if the rig is gone or its bones have changed, so that it must be bound again. Waits out Edit Mode."""
         armature = self.armature
-        if armature is None or armature.pose.bones.keys() != self.names:
+        if armature is None or not self.fits(armature):
             return False
         if armature.mode == "EDIT":
             return True
-        if self.other_modes is None or not is_borrowed(armature):
+        if not self.lent or not is_borrowed(armature):
             self._borrow(armature)
         bones = armature.pose.bones
         for channel, rows, values in (
@@ -46,12 +51,14 @@ class Puppet:
             bones.foreach_get(channel, every.ravel())
             every[rows] = values
             bones.foreach_set(channel, every.ravel())
-        for i, mode in self.other_modes or ():
+        modes = np.empty(len(bones), np.int32)
+        bones.foreach_get("rotation_mode", modes)
+        for i in np.flatnonzero(modes[self.turned] != _QUATERNION):
             bone, turn = bones[self.turned[i]], Quaternion(poses.rotations[frame, i])
-            if mode == "AXIS_ANGLE":
+            if bone.rotation_mode == "AXIS_ANGLE":
                 bone.rotation_axis_angle = (turn.angle, *turn.axis[:])
             else:
-                bone.rotation_euler = turn.to_euler(mode)
+                bone.rotation_euler = turn.to_euler(bone.rotation_mode)
         armature.update_tag(refresh={"DATA"})
         return True
 
@@ -68,6 +75,5 @@ class Puppet:
             setattr(bones[name], channel, rest)
         for switch in self.switches:
             set_switch(armature, switch, switch.value)
-        modes = (bones[name].rotation_mode for name in binding.turned)
-        self.other_modes = [(i, mode) for i, mode in enumerate(modes) if mode != "QUATERNION"]
+        self.lent = True
         armature.update_tag()

@@ -1,1 +1,191 @@
-CLASSES = ()
+# mypy: disable-error-code="valid-type"
+"""The Live panel, its settings, and the countdown in the viewport."""
+
+from typing import TYPE_CHECKING, Any
+
+import blf
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+
+from ...live.sources import PROTOCOLS
+from .. import drawing, ui
+from . import operators, recovery, session, studio
+
+if TYPE_CHECKING:
+    from .driver import LiveDriver
+
+_SOURCE_PANEL = "POSE_RETARGET_PT_source"
+_STATE_ICONS = {"Tracking": "CHECKMARK", "Connecting": "TIME", "Nobody in view": "HIDE_ON"}
+_CROWDS = ("kinect2", "kinect-osc")  # the sources that tell people apart
+
+
+def _port(protocol: str) -> Any:
+    return IntProperty(
+        name="Port",
+        description="The UDP port that the sender sends to",
+        default=PROTOCOLS[protocol].port or 0,
+        min=1,
+        max=65535,
+    )
+
+
+class OtherPerson(bpy.types.PropertyGroup):
+    armature: PointerProperty(
+        type=bpy.types.Object,
+        name="Character",
+        description="The armature that this person moves",
+        poll=lambda _, candidate: candidate.type == "ARMATURE",
+    )
+
+
+class LiveSettings(bpy.types.PropertyGroup):
+    protocol: EnumProperty(
+        name="From",
+        description="Where the movement comes from",
+        items=[(name, each.label, each.about, each.number) for name, each in PROTOCOLS.items()],
+    )
+    vmc_port: _port("vmc")
+    kinect_osc_port: _port("kinect-osc")
+    other_computers: BoolProperty(
+        name="Other Computers",
+        description="Also listen to the network. Anyone on it can then move the character while you are connected",
+    )
+    speed: FloatProperty(
+        name="Speed", description="How fast the take plays; 1 is as recorded", default=1, min=0.05, max=4
+    )
+    countdown: IntProperty(
+        name="Countdown", description="Seconds from pressing Record to the start of the take", default=3, min=0, max=60
+    )
+    others: CollectionProperty(type=OtherPerson)
+
+    @property
+    def port_name(self) -> str:
+        return f"{self.protocol.replace('-', '_')}_port"
+
+
+class LivePanel(ui.Panel):
+    bl_idname = "POSE_RETARGET_PT_live"
+    bl_label = "Live"
+    bl_parent_id = _SOURCE_PANEL
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        if driver := studio.driver():
+            _draw_recording(layout, context, driver)
+            _draw_state(layout, driver)
+        else:
+            _draw_source(layout, context)
+
+
+def _draw_source(layout: Any, context: Any) -> None:
+    live, column = context.scene.pose_retarget_live, ui.form(layout)
+    column.prop(live, "protocol")
+    if PROTOCOLS[live.protocol].port:
+        column.prop(live, live.port_name)
+        column.prop(live, "other_computers")
+    elif live.protocol == "replay":
+        column.prop(live, "speed")
+    elif live.protocol == "webcam":
+        from ..video.ui import draw_webcam_settings
+
+        draw_webcam_settings(layout, context)
+    if live.protocol in _CROWDS or live.others:
+        for index, other in enumerate(live.others):
+            row = column.row(align=True)
+            row.prop(other, "armature", text=f"Person {index + 2}")
+            row.operator(operators.RemovePerson.bl_idname, text="", icon="X").index = index
+        layout.operator(operators.AddPerson.bl_idname, icon="COMMUNITY")
+    _large(layout).operator(operators.Connect.bl_idname, icon="LINKED")
+
+
+def _draw_recording(layout: Any, context: Any, driver: "LiveDriver") -> None:
+    """Above the state, whose lines come and go, so that no button moves from under the mouse."""
+    seconds, row = studio.seconds_recorded(), _large(layout)
+    if seconds is None:
+        row.operator(operators.Record.bl_idname, icon="REC")
+    else:
+        row.alert = True
+        row.operator(operators.Stop.bl_idname, text=f"Stop  {studio.clock_text(seconds)}", icon="SNAP_FACE")
+    row = layout.row()
+    row.prop(context.scene.pose_retarget_live, "countdown")
+    row.prop(context.scene.pose_retarget, "mirror")
+    layout.operator(operators.Disconnect.bl_idname, icon="UNLINKED")
+
+
+def _draw_state(layout: Any, driver: "LiveDriver") -> None:
+    box, feed, status = layout.box(), driver.feed, driver.status
+    box.label(text=status.state, icon=_STATE_ICONS.get(status.state, "ERROR"))
+    if driver.paused:
+        ui.paragraph(box, "The character is playing its own animation.")
+        box.operator(operators.Resume.bl_idname, icon="ARMATURE_DATA")
+    elif status.state == "Tracking":
+        ui.paragraph(box, f"{feed.rate():.0f} frames a second, {driver.delay * 1000:.0f} ms delay")
+    troubles = [status.advice, *(journal.fault for journal in feed.journals)]
+    troubles += [follower.trouble for follower in driver.followers if not driver.paused]
+    for trouble in filter(None, dict.fromkeys(troubles)):
+        ui.paragraph(box, trouble)
+    if driver.dropped:
+        ui.paragraph(box, f"Bad input dropped: {driver.dropped:,}")
+    seen = [feed.sees(role) for role in range(len(driver.followers))]
+    if len(seen) > 1 or feed.people() > sum(seen):
+        for role, follower in enumerate(driver.followers):
+            row = box.row()
+            name = follower.armature.name if follower.armature else "Deleted"
+            row.label(text=name, icon="USER" if seen[role] else "HIDE_ON", translate=False)
+            row.operator(operators.NextPerson.bl_idname).role = role
+
+
+def _large(layout: Any) -> Any:
+    row = layout.row()
+    row.scale_y = 1.6
+    return row
+
+
+class UnsavedPanel(ui.Panel):
+    bl_idname = "POSE_RETARGET_PT_unsaved"
+    bl_label = "Unsaved Takes"
+    bl_parent_id = _SOURCE_PANEL
+    bl_options = set()
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(recovery.offered())
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        ui.paragraph(layout, "These were recorded, but never reached a saved file.")
+        for journal, when in recovery.offered().items():
+            row = layout.row(align=True)
+            row.label(text=when)
+            row.operator(operators.Recover.bl_idname).journal = journal.name
+            row.operator(operators.Discard.bl_idname, text="", icon="TRASH").journal = journal.name
+
+
+def _draw_clock(context: Any) -> None:
+    """Large enough to read from across the room."""
+    if (seconds := studio.seconds_recorded()) is None:
+        return
+    region, counting = context.region, seconds < 0
+    text = studio.clock_text(seconds) if counting else f"REC {studio.clock_text(seconds)}"
+    blf.size(0, region.height / 3 if counting else 48 * drawing.interface_scale())
+    blf.color(0, *((1, 1, 1, 0.9) if counting else (1, 0.2, 0.15, 1)))
+    width, height = blf.dimensions(0, text)
+    blf.position(0, (region.width - width) / 2, (region.height - height) / 2 if counting else height, 0)
+    blf.draw(0, text)
+
+
+def register() -> None:
+    session.listeners.append(studio.after_tick)
+
+
+def unregister() -> None:
+    session.listeners.remove(studio.after_tick)
+    for driver in list(session.drivers):
+        driver.stop()
+    recovery.forget()
+
+
+CLASSES = (OtherPerson, LiveSettings, *operators.CLASSES, LivePanel, UnsavedPanel)
+SCENE_PROPERTIES = {"pose_retarget_live": LiveSettings}
+HANDLERS = recovery.HANDLERS
+OVERLAYS = {"POST_PIXEL": _draw_clock}

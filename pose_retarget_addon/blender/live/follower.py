@@ -1,0 +1,81 @@
+"""One character that follows one performer, through whatever the user does to it meanwhile."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.errors import RetargetError
+from ...core.take import Take
+from ...live.source import now
+from ...retarget.settings import BakeSettings
+from ...retarget.streaming import LiveSolver
+from ..armature import require_armature
+from ..baking import bind
+from ..bone_map_store import stored_text
+from ..loans import find_object, give_back
+from ..posing import Puppet
+
+_RETRY = 0.5  # seconds between tries to bind a rig that was refused
+
+
+class Follower:
+    def __init__(self, armature: Any, settings: BakeSettings) -> None:
+        self.uid: int = require_armature(armature).session_uid
+        self.settings = settings
+        self.trouble = ""  # why the character is not moving
+        self._retry_at = 0.0
+        self._puppet, self._solver = self._bind(armature)
+        self._stale = False
+
+    @property
+    def armature(self) -> Any:
+        """None while it is deleted."""
+        return find_object(self.uid)
+
+    def change(self, uid: int, settings: BakeSettings) -> None:
+        if (uid, settings) != (self.uid, self.settings):
+            self.release()
+            self.uid, self.settings, self._stale = uid, settings, True
+
+    def check_rest_pose(self) -> None:
+        """After an undo, which may have taken back an edit of the bones."""
+        armature = self.armature
+        self._stale |= armature is None or not np.array_equal(_rest_pose(armature), self._rest)
+
+    def follow(self, frames: Take | None) -> bool:
+        """Whether the rig was posed."""
+        armature = self.armature
+        if armature is None or armature.mode == "EDIT":
+            self.trouble = (
+                f'"{armature.name}" waits until you leave Edit Mode.' if armature else "The character is deleted."
+            )
+            self._stale = True
+            return False
+        if frames is None or now() < self._retry_at:
+            return False
+        try:
+            if self._stale or stored_text(armature) != self._bone_map or not self._puppet.fits(armature):
+                self._puppet, self._solver = self._bind(armature)
+                self._stale = False
+            poses = self._solver.step(frames)
+        except RetargetError as error:
+            self.trouble, self._retry_at = str(error), now() + _RETRY
+            return False
+        self.trouble = "" if poses else "The performer's shoulders have not been seen yet."
+        return poses is not None and self._puppet.show(poses)
+
+    def release(self) -> None:
+        self._puppet.release()
+
+    def _bind(self, armature: Any) -> tuple[Puppet, LiveSolver]:
+        give_back(armature)  # the rig is read with its own switches, not ours
+        character, binding = bind(armature, self.settings)
+        self._bone_map: str | None = stored_text(armature)
+        self._rest: np.ndarray = _rest_pose(armature)
+        return Puppet(armature, character, binding), LiveSolver(binding, self.settings.cleanup, self.settings.mirror)
+
+
+def _rest_pose(armature: Any) -> np.ndarray:
+    matrices = np.empty(len(armature.data.bones) * 16, np.float32)
+    armature.data.bones.foreach_get("matrix_local", matrices)
+    return matrices

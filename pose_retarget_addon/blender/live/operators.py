@@ -1,0 +1,169 @@
+# mypy: disable-error-code="valid-type"
+"""The Live panel's buttons."""
+
+from pathlib import Path
+from typing import Any
+
+from bpy.props import IntProperty, StringProperty
+
+from ...core.errors import RetargetError
+from .. import ui
+from ..source_ui import needs_take
+from . import recovery, studio
+
+_MOST_OTHERS = 5
+
+
+def _needs_connection(context: Any) -> str | None:
+    return None if studio.driver() else "Connect first"
+
+
+def _needs_no_connection(context: Any) -> str | None:
+    return "Disconnect first" if studio.driver() else None
+
+
+class Connect(ui.Operator):
+    bl_idname = "pose_retarget.live_connect"
+    bl_label = "Connect"
+    bl_description = "Make the character move with the performer"
+    bl_options = set()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        replays = context.scene.pose_retarget_live.protocol == "replay"
+        return (
+            _needs_no_connection(context) or ui.needs_character(context) or (needs_take(context) if replays else None)
+        )
+
+    def run(self, context: Any) -> None:
+        studio.connect(context)
+
+
+class Disconnect(ui.Operator):
+    bl_idname = "pose_retarget.live_disconnect"
+    bl_label = "Disconnect"
+    bl_description = "Close the source and give the character back as it was. A take that is being recorded is kept"
+    obstacle = staticmethod(_needs_connection)
+
+    def run(self, context: Any) -> str | None:
+        return studio.disconnect(context.scene)
+
+
+class Resume(ui.Operator):
+    bl_idname = "pose_retarget.live_resume"
+    bl_label = "Go Live"
+    bl_description = "Make the character follow the performer again"
+    bl_options = set()
+    obstacle = staticmethod(_needs_connection)
+
+    def run(self, context: Any) -> None:
+        studio.resume()
+
+
+class Record(ui.Operator):
+    bl_idname = "pose_retarget.live_record"
+    bl_label = "Record"
+    bl_description = "Start a take after the countdown"
+    bl_options = set()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return _needs_connection(context) or (None if studio.seconds_recorded() is None else "Stop this take first")
+
+    def run(self, context: Any) -> None:
+        studio.record(context.scene)
+
+
+class Stop(ui.Operator):
+    bl_idname = "pose_retarget.live_stop"
+    bl_label = "Stop"
+    bl_description = "End the take, add it to the list and bake it as an action"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return "Press Record first" if studio.seconds_recorded() is None else None
+
+    def run(self, context: Any) -> str | None:
+        return studio.stop_recording(context.scene)
+
+
+class NextPerson(ui.Operator):
+    bl_idname = "pose_retarget.live_next_person"
+    bl_label = "Next Person"
+    bl_description = "Give this character to the next person in view"
+    bl_options = set()
+    obstacle = staticmethod(_needs_connection)
+
+    role: IntProperty(options={"HIDDEN"}, min=0)
+
+    def run(self, context: Any) -> None:
+        if (driver := studio.driver()) and self.role < len(driver.followers):
+            driver.feed.pass_on(self.role)
+
+
+class AddPerson(ui.Operator):
+    bl_idname = "pose_retarget.live_add_person"
+    bl_label = "Add a Person"
+    bl_description = "Drive one more character, from the next person who comes into view"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        full = len(context.scene.pose_retarget_live.others) >= _MOST_OTHERS
+        return _needs_no_connection(context) or ("A Kinect tracks six people at most" if full else None)
+
+    def run(self, context: Any) -> None:
+        context.scene.pose_retarget_live.others.add()
+
+
+class RemovePerson(ui.Operator):
+    bl_idname = "pose_retarget.live_remove_person"
+    bl_label = "Remove Person"
+    bl_description = "No longer drive this character"
+    obstacle = staticmethod(_needs_no_connection)
+
+    index: IntProperty(options={"HIDDEN"}, min=0)
+
+    def run(self, context: Any) -> None:
+        context.scene.pose_retarget_live.others.remove(self.index)
+
+
+def _offered_journal(name: str) -> Path:
+    recovery.look_again()
+    journal = recovery.folder() / name
+    if journal not in recovery.offered():
+        raise RetargetError("That take has been recovered or discarded already.")
+    return journal
+
+
+class Recover(ui.Operator):
+    bl_idname = "pose_retarget.live_recover"
+    bl_label = "Recover"
+    bl_description = "Add this take to the list"
+    bl_options = {"UNDO"}
+
+    journal: StringProperty(options={"HIDDEN"})
+
+    def run(self, context: Any) -> str:
+        from ...live.journal import read_journal
+
+        journal = _offered_journal(self.journal)
+        entry = recovery.list_take(context.scene, read_journal(journal), journal)
+        return f"{entry.name}. {entry.about}"
+
+
+class Discard(ui.Operator):
+    bl_idname = "pose_retarget.live_discard"
+    bl_label = "Discard This Take"
+    bl_description = "Delete this take for good"
+    bl_options = set()
+
+    journal: StringProperty(options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return context.window_manager.invoke_confirm(self, event)
+
+    def run(self, context: Any) -> None:
+        recovery.discard(_offered_journal(self.journal))
+
+
+CLASSES = (Connect, Disconnect, Resume, Record, Stop, NextPerson, AddPerson, RemovePerson, Recover, Discard)

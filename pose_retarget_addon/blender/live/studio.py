@@ -1,0 +1,166 @@
+"""What the Live panel's buttons do: one connection, a countdown, and takes that are listed and baked."""
+
+import math
+import time
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from ...core.errors import RetargetError
+from ...live.sources import PROTOCOLS
+from .. import bake_ui, preview, takes, ui
+from . import recovery, session
+
+if TYPE_CHECKING:
+    from .driver import LiveDriver
+
+_REFRESH = 0.25  # seconds between redraws of the state, and looks at the settings
+
+
+@dataclass
+class _Connection:
+    driver: "LiveDriver"
+    scene: int  # its session_uid
+    record_at: float | None = None  # from Record to Stop: when the countdown ends
+    refreshed: float = 0.0
+
+
+_connection: _Connection | None = None
+
+
+def driver() -> "LiveDriver | None":
+    return _connection.driver if _connection and _connection.driver in session.drivers else None
+
+
+def seconds_recorded() -> float | None:
+    """Negative during the countdown, and None before Record."""
+    if not (_connection and driver()) or _connection.record_at is None:
+        return None
+    seconds = time.monotonic() - _connection.record_at
+    return seconds if _connection.driver.recording else min(seconds, -1e-3)
+
+
+def clock_text(seconds: float) -> str:
+    return str(math.ceil(-seconds)) if seconds < 0 else f"{int(seconds) // 60}:{int(seconds) % 60:02}"
+
+
+def connect(context: Any) -> None:
+    global _connection
+    from .driver import start_live
+
+    scene = context.scene
+    live, settings = scene.pose_retarget_live, scene.pose_retarget.bake_settings()
+    started = start_live(
+        scene.pose_retarget.armature,
+        live.protocol,
+        mirror=settings.mirror,
+        travel=settings.travel,
+        mask=settings.mask,
+        cleanup=settings.cleanup,
+        others=[other.armature for other in live.others if other.armature],
+        **_source_options(context),
+    )
+    _connection = _Connection(started, scene.session_uid)
+
+
+def _source_options(context: Any) -> dict[str, Any]:
+    live = context.scene.pose_retarget_live
+    if PROTOCOLS[live.protocol].port:
+        from ...live.osc import EVERYWHERE, LOOPBACK
+
+        return {"port": getattr(live, live.port_name), "host": EVERYWHERE if live.other_computers else LOOPBACK}
+    if live.protocol == "replay":
+        return {"source": takes.load_take(takes.chosen_entry(context.scene)), "speed": live.speed}
+    if live.protocol == "webcam":
+        from ..video.ui import webcam_options
+
+        return webcam_options(context)
+    return {}
+
+
+def resume() -> None:
+    if connected := driver():
+        preview.stop()
+        connected.paused = False
+
+
+def record(scene: Any) -> None:
+    if _connection:
+        resume()
+        _connection.record_at = time.monotonic() + scene.pose_retarget_live.countdown
+        after_tick()
+
+
+def stop_recording(scene: Any) -> str | None:
+    """List each take, then bake it. The rigs are left to the new actions, so that Space plays them."""
+    from ..baking import bake_take
+
+    if not _connection:
+        return None
+    connected, _connection.record_at = _connection.driver, None
+    if not connected.recording:
+        return "The countdown was stopped"
+    journals = connected.end_recording()
+    everyone = zip(connected.takes, journals, connected.followers, strict=True)
+    # The first character comes last, so that its take is the chosen one.
+    recorded = [(take, journal, follower) for take, journal, follower in everyone if take][::-1]
+    for take, journal, _ in recorded:
+        recovery.list_take(scene, take, journal.path)
+    said, failures = None, []
+    for take, _, follower in recorded:
+        try:
+            if follower.armature is None:
+                raise RetargetError("The character is deleted. Pick another, then press Bake.")
+            follower.release()
+            said = bake_ui.show_result(scene, bake_take(take, follower.armature, scene.pose_retarget.bake_settings()))
+        except RetargetError as error:
+            failures.append(f'"{take.name}" is kept in the list, but was not baked. {error}')
+    if said:
+        connected.pause()
+    else:
+        scene.pose_retarget.summary = scene.pose_retarget.warnings = ""
+    scene.pose_retarget.warnings = "\n".join([*failures, *scene.pose_retarget.warnings.splitlines()])
+    return failures[0] if failures else said
+
+
+def disconnect(scene: Any) -> str | None:
+    """A recording that is under way ends as it does with Stop."""
+    if not (connected := driver()):
+        return None
+    try:
+        return stop_recording(scene) if connected.recording else None
+    finally:
+        connected.stop()
+
+
+def after_tick() -> None:
+    if not (_connection and (connected := driver())):
+        return
+    scenes: Any = bpy.data.scenes
+    scene = next((scene for scene in scenes if scene.session_uid == _connection.scene), bpy.context.scene)
+    now = time.monotonic()
+    if _connection.record_at is not None and now >= _connection.record_at and not connected.recording:
+        _connection.record_at = now
+        connected.start_recording(_next_name(scene))
+    if preview.seconds() is not None and not connected.paused:
+        connected.pause()
+    if now - _connection.refreshed > _REFRESH:
+        _connection.refreshed = now
+        _follow_settings(connected, scene)
+        ui.redraw()
+
+
+def _follow_settings(connected: "LiveDriver", scene: Any) -> None:
+    settings, chosen = scene.pose_retarget.bake_settings(), scene.pose_retarget.armature
+    uids = [follower.uid for follower in connected.followers]
+    if chosen and chosen.session_uid not in uids:
+        uids[0] = chosen.session_uid
+    for follower, uid in zip(connected.followers, uids, strict=True):
+        follower.change(uid, settings)
+
+
+def _next_name(scene: Any) -> str:
+    used = [f"{name} " for name in (*scene.pose_retarget.takes.keys(), *bpy.data.actions.keys())]
+    return next(f"Take {n}" for n in count(1) if not any(name.startswith(f"Take {n} ") for name in used))

@@ -1,0 +1,156 @@
+"""A source, read on a thread of its own, with its frames sorted by role and recorded as they come."""
+
+import math
+import threading
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+
+from ..core.errors import RetargetError
+from ..core.take import Take
+from .cast import Cast
+from .journal import Journal
+from .source import Frame, Source, Status, now
+
+_KEPT = 32  # frames for the next tick; older ones no longer matter to the pose
+_IN_VIEW, _LOST, _PATIENCE = 0.5, 1.0, 3.0  # seconds
+_SOLVER_STEP = 1e-3
+
+
+class _Channel:
+    """One role's frames."""
+
+    def __init__(self) -> None:
+        self.waiting: deque[Frame] = deque(maxlen=_KEPT)
+        self.arrivals: deque[float] = deque(maxlen=60)
+        self.time = self.shown = -math.inf
+
+
+class Feed:
+    def __init__(self, source: Source, roles: int = 1) -> None:
+        self.source, self.cast = source, Cast(roles)
+        self.journals: list[Journal] = []  # one for each role, while recording
+        self._channels = [_Channel() for _ in range(roles)]
+        self._first_recorded: float | None = None
+        self._opened = now()
+        self._fault: Status | None = None
+        self._lock, self._closing = threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._keep_reading, name="Pose Retarget reader", daemon=True)
+        self._thread.start()
+
+    def collect(self) -> list[tuple[Take, float] | None]:
+        """For each role, the frames since the last call and when the newest arrived."""
+        with self._lock:
+            self._take_in(finish=True)
+            return [self._batch(channel) if channel.waiting else None for channel in self._channels]
+
+    def start_recording(self, folder: Path, names: list[str]) -> None:
+        with self._lock:
+            self._take_in(finish=True)
+            self.cast.clear_backlogs()
+            self.journals, self._first_recorded = [Journal(folder, name, self.source) for name in names], None
+
+    def stop_recording(self) -> list[Journal]:
+        with self._lock:
+            self._take_in(finish=True)
+            journals, self.journals = self.journals, []
+        return journals
+
+    def pass_on(self, role: int) -> None:
+        with self._lock:
+            self.cast.pass_on(role, now() - _IN_VIEW)
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+        self.source.close()
+
+    @property
+    def dropped(self) -> int:
+        return self.source.dropped + self.cast.dropped
+
+    def people(self) -> int:
+        with self._lock:
+            return self.cast.in_view(now() - _IN_VIEW)
+
+    def sees(self, role: int) -> bool:
+        arrivals = self._channels[role].arrivals
+        return bool(arrivals) and now() - arrivals[-1] < _IN_VIEW
+
+    def rate(self) -> float:
+        """Frames a second, over the last second."""
+        with self._lock:
+            since = now() - 1
+            recent = max(([t for t in channel.arrivals if t > since] for channel in self._channels), key=len)
+        return (len(recent) - 1) / (recent[-1] - recent[0]) if recent and recent[-1] > recent[0] else 0.0
+
+    def status(self) -> Status:
+        source = self.source
+        if trouble := self._fault or source.trouble:
+            return trouble
+        if any(map(self.sees, range(len(self._channels)))):
+            return Status("Tracking")
+        if source.heard is None:
+            advice = "What arrives is not in this source's format. Check the source." if source.dropped else ""
+            return Status("Connecting", advice or source.advice if now() - self._opened > _PATIENCE else "")
+        if now() - source.heard > _LOST:
+            return Status("Signal lost", source.advice)
+        return Status("Performer not in view" if self.people() else "Nobody in view")
+
+    def _keep_reading(self) -> None:
+        while not self._closing.is_set() and not self._fault:
+            self.source.wait()
+            with self._lock:
+                self._take_in(finish=False)
+
+    def _take_in(self, finish: bool) -> None:
+        if self._fault:
+            return
+        try:
+            frames = self.source.read() + (self.source.unfinished() if finish else [])
+        except (RetargetError, OSError) as error:
+            self._fault, frames = Status("Source failed", f"{error}".rstrip(".") + ". Connect again."), []
+        for frame in frames:
+            if placed := self.cast.place(frame):
+                role, played = placed
+                for each in played:
+                    self._deliver(role, each)
+
+    def _deliver(self, role: int, frame: Frame) -> None:
+        channel = self._channels[role]
+        if frame.time < channel.time:  # from before its person was given the role
+            return
+        if frame.time > channel.time:
+            channel.arrivals.append(frame.arrived)
+        elif channel.waiting:
+            channel.waiting.pop()
+        channel.waiting.append(frame)
+        channel.time = frame.time
+        if self.journals:
+            journal = self.journals[role]
+            if self._first_recorded is None:
+                self._first_recorded = frame.time
+            # Someone who comes in late stands and waits, so that the takes play in step.
+            if not journal.frames and frame.time - self._first_recorded > _IN_VIEW / 10:
+                journal.add(frame, self._first_recorded)
+            journal.add(frame, frame.time)
+
+    def _batch(self, channel: _Channel) -> tuple[Take, float]:
+        frames, source = list(channel.waiting), self.source
+        channel.waiting.clear()
+        times = []
+        for frame in frames:
+            # A frame that replaces one already shown must still come after it.
+            channel.shown = frame.time if frame.time > channel.shown else channel.shown + _SOLVER_STEP
+            times.append(channel.shown)
+        take = Take(
+            times=np.array(times),
+            positions=np.array([frame.positions for frame in frames], float),
+            confidence=np.array([frame.confidence for frame in frames], float),
+            joints=source.joints,
+            layout=source.layout,
+            travels=source.travels,
+            floor=frames[-1].floor,
+        )
+        return take, frames[-1].arrived

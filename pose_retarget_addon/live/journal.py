@@ -1,0 +1,95 @@
+"""A recording, written to disk frame by frame: one line of JSON, then records of a fixed size."""
+
+import io
+import json
+import uuid
+from pathlib import Path
+
+import numpy as np
+
+from ..core.errors import RecordingError
+from ..core.take import Take
+from .source import Frame, Source
+
+FORMAT_VERSION = 1
+SUFFIX = ".journal"
+_MARK = "pose_retarget_journal"
+
+
+def _record(joints: int) -> np.dtype:
+    return np.dtype(
+        [
+            *(("time", "<f8"), ("positions", "<f4", (joints, 3)), ("confidence", "<f4", (joints,))),
+            *(("floor", "<f4", (4,)), ("hands", "u1", (2,))),
+        ]
+    )
+
+
+class Journal:
+    """The same bytes are kept in memory, so a full disk costs only the protection from a crash."""
+
+    def __init__(self, folder: Path, name: str, source: Source) -> None:
+        self.path = folder / f"{uuid.uuid4().hex}{SUFFIX}"
+        self.frames = 0
+        self.fault = ""
+        about = {"name": name, "joints": source.joints, "layout": source.layout, "travels": bool(source.travels)}
+        self._header = json.dumps({_MARK: FORMAT_VERSION} | about).encode() + b"\n"
+        self._record, self._data = _record(len(source.joints)), bytearray()
+        self._file: io.FileIO | None = None
+
+    def add(self, frame: Frame, time: float) -> None:
+        values = (time, frame.positions, frame.confidence, frame.floor or (0, 0, 0, 0), frame.hand_states)
+        data = (b"" if self.frames else self._header) + np.array(values, self._record).tobytes()
+        self._data += data
+        self.frames += 1
+        if self.fault:
+            return
+        try:
+            if self._file is None:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                self._file = self.path.open("xb", buffering=0)
+            self._file.write(data)
+        except OSError as error:
+            self.fault = f"{self.path.parent} cannot be written ({error.strerror}), so a crash would lose this take."
+
+    def close(self) -> Take | None:
+        """None if nobody was seen. The file stays until the take is safe elsewhere."""
+        if self._file:
+            self._file.close()
+        return _take(bytes(self._data)) if self.frames else None
+
+
+def read_journal(path: Path) -> Take:
+    """A last record that was cut off is left out."""
+    return _take(path.read_bytes())
+
+
+def _take(data: bytes) -> Take:
+    line, _, body = data.partition(b"\n")
+    try:
+        about = json.loads(line)
+        if about[_MARK] > FORMAT_VERSION:
+            raise RecordingError("This recording was made by a newer Pose Retarget. Update it, then recover the take.")
+        joints, name, layout, travels = tuple(about["joints"]), about["name"], about["layout"], about["travels"]
+    except (KeyError, TypeError, ValueError) as error:
+        raise RecordingError("This recording is damaged and cannot be recovered. Discard it.") from error
+    record = _record(len(joints))
+    records = np.frombuffer(body, record, len(body) // record.itemsize)
+    # A power cut can leave zeros at the end. Of the records for one moment, the last is the fullest.
+    records = records[(records["time"] >= np.fmax.accumulate(records["time"])) & records["positions"].any(axis=(1, 2))]
+    if not len(records):
+        raise RecordingError(f'"{name}" ended before its first frame was written. Discard it.')
+    records = records[np.diff(records["time"], append=np.inf) > 0]
+    floors = records["floor"][records["floor"].any(axis=1)]
+    floor = np.median(floors, axis=0) if len(floors) else None
+    return Take(
+        times=records["time"] - records["time"][0],
+        positions=records["positions"].copy(),
+        confidence=records["confidence"].copy(),
+        joints=joints,
+        layout=layout,
+        name=name,
+        travels=travels,
+        floor=None if floor is None else tuple((floor / np.linalg.norm(floor[:3])).tolist()),
+        hand_states=records["hands"].copy() if records["hands"].any() else None,
+    )

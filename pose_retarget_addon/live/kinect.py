@@ -1,0 +1,126 @@
+"""A Kinect v2 on this computer, through pykinect2's COM interfaces and Microsoft's runtime."""
+
+import ast
+import ctypes
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from importlib.resources import files
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import RetargetError
+from . import kinect_body as kinect
+from .clock import Clock
+from .source import Frame, Source, Status, now
+
+_RUNTIME = "Microsoft's Kinect for Windows Runtime 2.0"
+_NO_SENSOR = Status("No sensor", "Plug the Kinect into its power supply and a USB 3 port. It is found by itself.")
+_BODIES, _TICK, _E_PENDING = 6, 1e-7, 0x8000000A
+_WAKING, _STALLED, _RETRY = 3.0, 5.0, 0.5  # seconds
+_JOINT = np.dtype([("kind", "<i4"), ("point", "<f4", 3), ("state", "<i4")])
+
+
+@cache
+def _interfaces() -> Any:
+    """pykinect2's `PyKinectV2`, less two checks that fail on any current Python. Its `PyKinectRuntime` is not used."""
+    path = files("pykinect2") / "PyKinectV2.py"
+    tree = ast.parse(path.read_text(encoding="latin-1"))
+    checks = ("assert sizeof(tagSTATSTG)", "from comtypes import _check_version", "_check_version(")
+    tree.body = [
+        node
+        for node in tree.body
+        if not (isinstance(node, ast.Assert | ast.ImportFrom | ast.Expr) and ast.unparse(node).startswith(checks))
+    ]
+    module = ModuleType("PyKinectV2")
+    # comtypes starts COM on the thread that imports it, which fails where COM is already running in another mode.
+    with ThreadPoolExecutor(1) as fresh:
+        fresh.submit(exec, compile(tree, str(path), "exec"), vars(module)).result()
+    return module
+
+
+class Kinect(Source):
+    joints, layout = kinect.JOINTS, kinect.LAYOUT
+    advice = "The Kinect sends no frames. Check that it has a USB 3 port to itself."
+
+    def __init__(self) -> None:
+        if sys.platform != "win32":
+            raise RetargetError(
+                f"No Kinect runtime: a Kinect v2 needs Windows and {_RUNTIME}. "
+                "Run KinectV2-OSC on a Windows computer, and choose that source here."
+            )
+        try:
+            self._api: Any = _interfaces()
+        except OSError as error:
+            raise RetargetError(f"No Kinect runtime. Install {_RUNTIME}, then connect again.") from error
+        self._sensor: Any = None
+        self._reader: Any = None
+        self._clock: Clock = Clock()
+        self._started: float = now()
+        self._due: float = 0.0  # when to open the sensor afresh, unless a frame comes first
+
+    def read(self) -> list[Frame]:
+        try:
+            if now() >= self._due:
+                self._open()
+            if self._reader is None:
+                return []
+            if not self._sensor.IsAvailable:
+                waking = self.heard is None and now() - self._started < _WAKING
+                self.trouble, self._due = None if waking else _NO_SENSOR, now() + _STALLED
+                return []
+            self.trouble = None
+            return self._latest()
+        except (self._api.COMError, OSError, ValueError):  # ValueError is ctypes' word for a null pointer
+            self.close()
+            self.trouble, self._due = _NO_SENSOR, now() + _RETRY
+            return []
+
+    def close(self) -> None:
+        sensor, self._sensor, self._reader = self._sensor, None, None
+        if sensor:
+            with suppress(self._api.COMError):
+                sensor.Close()
+
+    def _open(self) -> None:
+        self.close()
+        self._sensor = ctypes.POINTER(self._api.IKinectSensor)()
+        self._api.DefaultKinectSensor._kinect20.GetDefaultKinectSensor(ctypes.byref(self._sensor))
+        self._sensor.Open()
+        self._reader, self._due = self._sensor.BodyFrameSource.OpenReader(), now() + _STALLED
+
+    def _latest(self) -> list[Frame]:
+        try:
+            frame = self._reader.AcquireLatestFrame()
+        except self._api.COMError as error:
+            if error.hresult & 0xFFFFFFFF == _E_PENDING:
+                return []
+            raise
+        if not frame:
+            return []
+        self.heard = arrived = now()
+        self._due = arrived + _STALLED
+        time, floor = self._clock.advance(arrived, frame.RelativeTime * _TICK), _floor(frame.FloorClipPlane)
+        slots = (ctypes.POINTER(self._api.IBody) * _BODIES)()
+        frame.GetAndRefreshBodyData(_BODIES, slots)
+        bodies = list(slots)  # once only: each wrapper that is made releases its pointer
+        return [
+            Frame(str(b.TrackingId), time, arrived, *self._joints(b), (b.HandLeftState, b.HandRightState), floor)
+            for b in bodies
+            if b and b.IsTracked
+        ]
+
+    def _joints(self, body: Any) -> tuple[np.ndarray, np.ndarray]:
+        out = (self._api._Joint * len(self.joints))()
+        body.GetJoints(len(out), out)
+        joints = np.frombuffer(out, _JOINT)
+        return kinect.body(joints["point"], joints["state"])
+
+
+def _floor(plane: Any) -> tuple[float, float, float, float] | None:
+    """The sensor gives zeros while it cannot see the floor."""
+    x, y, z = kinect.swap_space(np.array([plane.x, plane.y, plane.z])).tolist()
+    return (x, y, z, plane.w) if 0.9 < x * x + y * y + z * z < 1.1 else None

@@ -1,0 +1,21 @@
+"""What the Kinect v2 gives, whether it is plugged in here or elsewhere."""
+
+import numpy as np
+
+from ..recordings.layouts import layout_joints, source_joints
+
+LAYOUT = "kinect_v2"
+NAMES, JOINTS = source_joints(LAYOUT), layout_joints(LAYOUT)
+JOINT_STATES = ("NotTracked", "Inferred", "Tracked")
+HAND_STATES = ("Unknown", "NotTracked", "Open", "Closed", "Lasso")
+
+
+def swap_space(points: np.ndarray) -> np.ndarray:
+    """From the sensor's axes to Blender's, and back."""
+    return points[..., [0, 2, 1]] * (-1.0, 1.0, 1.0)
+
+
+def body(points: np.ndarray, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Positions and confidence, from the sensor's points and tracking states."""
+    seen = (states > 0) & np.isfinite(points).all(axis=1) & points.any(axis=1)
+    return np.where(seen[:, None], swap_space(points), np.nan), seen * states / 2

@@ -1,0 +1,167 @@
+"""The Live panel's buttons, with a test standing in for Blender's timer."""
+
+import shutil
+import socket
+import time
+
+import bpy
+import pytest
+
+from pose_retarget_addon.blender import preview, registration, takes
+from pose_retarget_addon.blender.live import recovery, session, studio
+from pose_retarget_addon.demo.motion import demo_take
+
+from support import PROJECT
+from support.measuring import world_heads
+from support.rigs import build, humanoid
+from support.senders import bundle, osc, send, vmc_pose
+
+BODY = humanoid()
+FRAMES = [bundle(osc("/VMC/Ext/T", n / 10), *vmc_pose(n / 10)[0]) for n in range(11)]
+buttons = bpy.ops.pose_retarget
+
+
+@pytest.fixture
+def live(extension, tmp_path, monkeypatch):
+    monkeypatch.setattr(recovery, "folder", lambda: tmp_path / "journals")
+    monkeypatch.setattr(studio, "_REFRESH", 0)
+    recovery.look_again()
+    extension.pose_retarget.armature, live = build(BODY), extension.pose_retarget_live
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as spare:
+        spare.bind(("127.0.0.1", 0))
+        live.protocol, live.vmc_port, live.countdown = "vmc", spare.getsockname()[1], 0
+    return live
+
+
+def settings():
+    return bpy.context.scene.pose_retarget
+
+
+def perform(frames=FRAMES):
+    send(studio.driver().port, frames)
+    studio.driver().tick()
+
+
+def record():
+    buttons.live_connect()
+    buttons.live_record()
+    perform()
+
+
+def wrist():
+    return world_heads(settings().armature, {"wrist": BODY.joints["wrist_l"]})["wrist"].round(4).tolist()
+
+
+def recover():
+    (journal,) = recovery.offered()
+    buttons.live_recover(journal=journal.name)
+    return takes.load_take(takes.chosen_entry(bpy.context.scene))
+
+
+def test_stop_lists_the_take_and_leaves_its_action_playing(live):
+    record()
+    buttons.live_stop()
+    perform()
+    data = settings().armature.animation_data
+    assert settings().takes.keys() == ["Take 1"] and data.action.name == "Take 1"
+    assert data.action.frame_range[:] == (1, 31) and session.tracking(settings().armature) is None
+    buttons.live_record()
+    perform()
+    assert data.action is None
+    buttons.live_disconnect()
+    assert settings().takes.keys() == ["Take 1", "Take 2"] and data.action.name == "Take 2" and not session.drivers
+
+
+def test_the_countdown_is_not_recorded_and_can_be_stopped(live):
+    live.countdown = 1
+    record()
+    assert studio.clock_text(studio.seconds_recorded()) == "1"
+    buttons.live_stop()
+    assert studio.seconds_recorded() is None and not settings().takes
+    buttons.live_record()
+    perform()
+    time.sleep(1)
+    studio.driver().tick()
+    perform(FRAMES[:4])
+    buttons.live_stop()
+    assert len(takes.load_take(settings().takes[0])) == 4
+
+
+@pytest.mark.parametrize("fault", ["edit mode", "deleted"])
+def test_a_failed_bake_loses_no_take(live, fault):
+    record()
+    if fault == "deleted":
+        bpy.data.objects.remove(settings().armature)
+    else:
+        bpy.ops.object.mode_set(mode="EDIT")
+    assert buttons.live_stop() == {"FINISHED"}
+    assert len(takes.load_take(settings().takes[0])) == 11 and not bpy.data.actions
+    assert "is kept in the list" in settings().warnings
+    buttons.live_disconnect()
+
+
+def test_a_journal_lasts_until_its_take_is_saved(live, tmp_path):
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo_push()
+    record()
+    buttons.live_stop()
+    bpy.ops.ed.undo_push()
+    assert not recovery.offered()
+    bpy.ops.ed.undo()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "without.blend"))
+    assert not settings().takes and len(recover()) == 11 and not recovery.offered()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "without.blend"))
+    assert len(recover()) == 11
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "with.blend"))
+    assert not list(recovery.folder().iterdir())
+
+
+def test_disabling_the_extension_while_recording_loses_no_take(live):
+    rest = wrist()
+    record()
+    registration.unregister()
+    assert not session.drivers
+    registration.register()
+    assert wrist() == rest and len(recover()) == 11
+
+
+def test_a_crashed_recording_is_recovered_or_discarded(live, tmp_path):
+    recovery.folder().mkdir()
+    for name in "ab":
+        shutil.copy(PROJECT / "tests" / "samples" / "take_v1.journal", recovery.folder() / f"{name}.journal")
+    (tmp_path / "other.journal").touch()
+    with pytest.raises(RuntimeError, match="already"):
+        buttons.live_discard(journal="../other.journal")
+    buttons.live_discard(journal="a.journal")
+    assert recover().name == "Take 1" and (tmp_path / "other.journal").exists()
+
+
+def test_a_change_of_setting_or_character_shows_while_live(live):
+    first, rest = settings().armature, wrist()
+    buttons.live_connect()
+    perform(FRAMES[:1])
+    plain, settings().mirror = wrist(), True
+    perform([])
+    perform(FRAMES[:1])
+    assert wrist() not in (plain, rest)
+    settings().armature = build(BODY, "Second")
+    perform([])
+    perform(FRAMES[:1])
+    assert wrist() != rest
+    settings().armature = first
+    assert wrist() == rest
+
+
+def test_replay_and_the_preview_take_turns(live):
+    live.protocol, rest = "replay", wrist()
+    assert not buttons.live_connect.poll()
+    takes.add_take(bpy.context.scene, demo_take().frames(slice(30)))
+    buttons.preview()
+    buttons.live_connect()
+    studio.driver().tick()
+    assert preview.seconds() is None and wrist() != rest
+    buttons.preview()
+    studio.driver().tick()
+    assert studio.driver().paused
+    buttons.live_resume()
+    assert preview.seconds() is None

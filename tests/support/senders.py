@@ -1,0 +1,133 @@
+"""Senders written from the protocols' specifications, with none of the product's code or libraries."""
+
+import socket
+import struct
+import time
+
+import numpy as np
+
+_ARM, _LEG = ("Shoulder", "Elbow", "Wrist", "Hand"), ("Hip", "Knee", "Ankle", "Foot")
+_SIDES = {"Left": "l", "Right": "r"}
+KINECT = {
+    **{"SpineBase": "pelvis", "SpineMid": "spine", "Neck": "neck", "Head": "head"},
+    **{
+        part + side: f"{part.lower().replace('foot', 'toe')}_{letter}"
+        for limb in (_ARM, _LEG)
+        for side, letter in _SIDES.items()
+        for part in limb
+    },
+    **{"SpineShoulder": "chest", "HandTipLeft": "hand_tip_l", "ThumbLeft": "thumb_l"},
+    **{"HandTipRight": "hand_tip_r", "ThumbRight": "thumb_r"},
+}
+SENSOR = np.array([0, -6, 0.9])
+PERFORMER = 72057594037930001  # as a float, it would equal its neighbours
+
+# Bone: (parent, offset in Unity's axes, joint). The avatar faces +Z, and its left is -X.
+AVATAR = {
+    "Hips": (None, (0, 0.9, 0), "pelvis"),
+    "Spine": ("Hips", (0, 0.08, 0.01), "spine"),
+    "Chest": ("Spine", (0, 0.12, 0), None),
+    "UpperChest": ("Chest", (0, 0.11, -0.01), "chest"),
+    "Neck": ("UpperChest", (0, 0.13, -0.01), "neck"),
+    "Head": ("Neck", (0, 0.08, 0.01), "head"),
+}
+for _side, _letter in _SIDES.items():
+    _x = -1 if _letter == "l" else 1
+    AVATAR |= {
+        f"{_side}Eye": ("Head", (0.02 * _x, 0.06, 0.05), f"eye_{_letter}"),
+        f"{_side}Shoulder": ("UpperChest", (0.02 * _x, 0.1, 0), f"clavicle_{_letter}"),
+        f"{_side}UpperArm": (f"{_side}Shoulder", (0.11 * _x, 0, 0), f"shoulder_{_letter}"),
+        f"{_side}LowerArm": (f"{_side}UpperArm", (0.24 * _x, 0, 0), f"elbow_{_letter}"),
+        f"{_side}Hand": (f"{_side}LowerArm", (0.22 * _x, 0, 0), f"wrist_{_letter}"),
+        f"{_side}UpperLeg": ("Hips", (0.08 * _x, -0.04, 0), f"hip_{_letter}"),
+        f"{_side}LowerLeg": (f"{_side}UpperLeg", (0, -0.38, 0), f"knee_{_letter}"),
+        f"{_side}Foot": (f"{_side}LowerLeg", (0, -0.4, 0), f"ankle_{_letter}"),
+        f"{_side}Toes": (f"{_side}Foot", (0, -0.06, 0.12), f"toe_{_letter}"),
+    }
+
+
+def _text(text):
+    return text.encode() + b"\0" * (4 - len(text.encode()) % 4)
+
+
+def osc(address, *values):
+    tags = "".join("s" if isinstance(v, str) else "i" if isinstance(v, int) else "f" for v in values)
+    packed = (_text(v) if tag == "s" else struct.pack(f">{tag}", v) for tag, v in zip(tags, values, strict=True))
+    return _text(address) + _text("," + tags) + b"".join(packed)
+
+
+def bundle(*elements):
+    return b"#bundle\0" + struct.pack(">Q", 1) + b"".join(struct.pack(">i", len(each)) + each for each in elements)
+
+
+def kinect_messages(take, frame, person=PERFORMER, aside=0.0, hands=("Open", "Closed")):
+    messages = []
+    for name, joint in KINECT.items():
+        x, y, z = map(float, take[joint][frame] - SENSOR)
+        messages.append(osc(f"/bodies/{person}/joints/{name}", -x - aside, z, y, "Tracked"))
+    return messages + [
+        osc(f"/bodies/{person}/hands/{s}", state, "High") for s, state in zip(_SIDES, hands, strict=False)
+    ]
+
+
+def _turned(q, v):
+    return v + 2 * np.cross(q[:3], np.cross(q[:3], v) + q[3] * v)
+
+
+def _product(a, b):
+    return np.append(a[3] * b[:3] + b[3] * a[:3] + np.cross(a[:3], b[:3]), a[3] * b[3] - a[:3] @ b[:3])
+
+
+def _quaternion(vector):
+    angle = np.linalg.norm(vector) + 1e-12
+    return np.append(np.sin(angle / 2) * np.asarray(vector) / angle, np.cos(angle / 2))
+
+
+def vmc_pose(seconds, *, without=(), zero_offsets=False, own_axes=False):
+    """A swaying avatar: its messages, and its true joints in Blender's axes, with "gaze" for where its head faces.
+
+    With `own_axes`, each bone has axes of its own, as in a VRM 1 model that is not normalised.
+    """
+    rng, still = np.random.default_rng(1), np.array([0.0, 0, 0, 1])
+    root, place = _quaternion((0, 0.3 * seconds, 0)), np.array([0.2 * seconds, 0, 0.1])
+    messages = [osc("/VMC/Ext/Root/Pos", "root", *place.tolist(), *root.tolist())]
+    world, truth = {None: (place, root, still, np.zeros(3))}, {}
+    for name, (parent, offset, joint) in AVATAR.items():
+        sway = rng.normal(size=3) * np.sin(3 * seconds + rng.uniform(0, 6)) * (0.4 if "Upper" in name[4:] else 0.1)
+        if "Lower" in name:  # hinges
+            sway = (0.7 + 0.5 * np.sin(2 * seconds)) * np.array(
+                (1, 0, 0) if "Leg" in name else (0, -np.sign(offset[0]), 0)
+            )
+        axes = _quaternion(rng.normal(size=3) * 2 if name not in ("Neck", "Head") else (1, 2, 0)) if own_axes else still
+        at, turn, above, carried = world[parent]
+        offset = carried + offset
+        if name in without:  # its children hang from its parent
+            world[name] = (at, turn, above, offset)
+            continue
+        world[name] = (at + _turned(turn, offset), _product(turn, _quaternion(sway)), axes, np.zeros(3))
+        truth[joint] = world[name][0][[0, 2, 1]] * (-1, -1, 1)
+        back = above * (-1, -1, -1, 1)
+        local = (
+            np.zeros(3) if zero_offsets else _turned(back, offset),
+            _product(back, _product(_quaternion(sway), axes)),
+        )
+        messages.append(osc("/VMC/Ext/Bone/Pos", name, *np.concatenate(local).tolist()))
+    truth["gaze"] = _turned(world["Head"][1], np.array([0.0, 0, 1]))[[0, 2, 1]] * (-1, -1, 1)
+    truth.pop(None, None)
+    return messages, truth
+
+
+def send(port, datagrams):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as out:
+        for datagram in datagrams:
+            out.sendto(datagram, ("127.0.0.1", port))
+
+
+def stream(port, frames, rate):
+    """Sends each frame's datagrams when it is due, and gives the times at which that happened."""
+    start, sent = time.perf_counter(), []
+    for number, datagrams in enumerate(frames):
+        time.sleep(max(start + number / rate - time.perf_counter(), 0))
+        sent.append(time.perf_counter())
+        send(port, datagrams)
+    return np.array(sent)
