@@ -1,0 +1,78 @@
+"""A character's shapes and line of sight, as Blender has posed it."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...analysis.body_shapes import Body, model_body
+from ...core.errors import RigError
+from ...core.rotations import unit
+from ..armature import require_armature
+from ..character import read_character
+from ..joint_reading import posed_matrices
+from .meshes import read_vertices, transformed
+
+_BINDING_MODIFIERS = {"ARMATURE": "object", "MESH_DEFORM": "object", "SURFACE_DEFORM": "target"}
+_BINDING_CONSTRAINTS = ("CHILD_OF", "COPY_TRANSFORMS", "ARMATURE")
+
+
+class BodyReader:
+    """Keeps only names and numbers, so that it outlasts an undo."""
+
+    def __init__(self, armature: Any) -> None:
+        if require_armature(armature).mode == "EDIT":
+            raise RigError(f'"{armature.name}" is in Edit Mode. Leave it, then try again.')
+        character = read_character(armature)
+        self.model = model_body(character.rig, character.bone_map, _skin(armature))
+        self._names = armature.pose.bones.keys()
+        self._rows = [self._names.index(name) for name in self.model.bones]
+
+    def fits(self, armature: Any) -> bool:
+        return armature.pose.bones.keys() == self._names
+
+    def matrices(self, armature: Any) -> np.ndarray:
+        return posed_matrices(armature, self._rows)
+
+    def body(self, armature: Any) -> Body:
+        return self.model.place(self.matrices(armature), abs(armature.matrix_world.determinant()) ** (1 / 3))
+
+    def gaze(self, armature: Any, bone_name: str = "") -> np.ndarray:
+        """(2, 3): an origin and a direction. The head, or the named bone, carries what was straight ahead at rest."""
+        bone = armature.pose.bones[bone_name or self.model.bones[self.model.carriers[0, 0]]]
+        posed = np.array(armature.matrix_world @ bone.matrix)[:3]
+        ahead = self.model.facing @ np.array(bone.bone.matrix_local)[:3, :3]
+        return np.array([posed[:, 3] if bone_name else posed @ self.model.eyes, unit(posed[:, :3] @ ahead)])
+
+
+def belongings(*owners: Any) -> set[Any]:
+    """The objects, and all that they deform or carry: skin, clothes, hair, a hat, an export rig and its skin."""
+    scene: Any = bpy.context.scene
+    followers: dict[Any, list[Any]] = {}
+    for candidate in scene.objects:
+        for leader in _leaders(candidate):
+            followers.setdefault(leader, []).append(candidate)
+    found = list(owners)
+    for owner in found:
+        found += followers.pop(owner, ())
+    return set(found)
+
+
+def _leaders(follower: Any) -> set[Any]:
+    leaders = {follower.parent}
+    leaders |= {getattr(m, _BINDING_MODIFIERS[m.type]) for m in follower.modifiers if m.type in _BINDING_MODIFIERS}
+    for holder in (follower, *(follower.pose.bones if follower.pose else ())):
+        for constraint in holder.constraints:
+            if constraint.type in _BINDING_CONSTRAINTS:
+                leaders |= {link.target for link in getattr(constraint, "targets", [constraint])}
+    return leaders
+
+
+def _skin(armature: Any) -> np.ndarray:
+    scene: Any = bpy.context.scene
+    skins = [
+        transformed(read_vertices(mesh.data), np.array(mesh.matrix_world))
+        for mesh in scene.objects
+        if mesh.type == "MESH" and mesh.mode != "EDIT" and mesh.find_armature() == armature
+    ]
+    return np.concatenate([np.empty((0, 3)), *skins])

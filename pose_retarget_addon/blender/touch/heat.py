@@ -1,0 +1,82 @@
+"""Heat maps over the scene's frame range."""
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+
+from ...analysis.heat import HeatSettings
+from ...core.errors import RetargetError
+from ...core.progress import Job, finish
+from ..baking import scene_rate
+from .body import BodyReader
+from .finding import body_moments
+from .heat_images import new_image
+from .painters import Painter
+from .sight import Eye, Obstacles
+from .surfaces import Surfaces
+from .timeline import frame_range, metres, playing
+
+
+def paint_heat(
+    armature: Any,
+    mesh_object: Any,
+    *,
+    source: str = "gaze",
+    radius: float = HeatSettings.radius,
+    rate: float = HeatSettings.rate,
+    size: int = HeatSettings.size,
+    eye: Any = None,
+    eye_axis: str = Eye.axis,
+) -> Any:
+    """`eye` is the name of one of the armature's bones, or an object that looks along its `eye_axis`."""
+    looking = Eye(bone=eye) if isinstance(eye, str) else Eye(source=eye, axis=eye_axis)
+    return finish(painting(armature, [mesh_object], HeatSettings(source, radius, rate, size), looking))[0]
+
+
+def chosen_settings(chosen: Any) -> tuple[HeatSettings, Eye]:
+    """What the panel says."""
+    look_from = chosen.look_from if chosen.source == "gaze" else "head"
+    eye = {"head": Eye(), "bone": Eye(bone=chosen.eye_bone), "object": Eye("", chosen.eye_object, chosen.eye_axis)}
+    if look_from != "head" and not (eye[look_from].bone or eye[look_from].source):
+        raise RetargetError(f"Pick the {look_from} that looks, under Heat Map.")
+    return HeatSettings(chosen.source, chosen.radius, chosen.rate, chosen.size), eye[look_from]
+
+
+def painting(armature: Any, targets: list[Any], settings: HeatSettings, eye: Eye) -> Job[list[Any]]:
+    """A new image for each object. None is made until the last step, so stopping early leaves nothing behind."""
+    context: Any = bpy.context
+    with playing(armature, targets if eye.source is None else [*targets, eye.source]) as surfaces:
+        painters = [Painter(target, settings, metres(context.scene)) for target in targets]
+        for target in targets:
+            surfaces.want_uvs(target)
+            surfaces.require(target, context.evaluated_depsgraph_get())
+        if settings.source == "gaze":
+            yield from _looking(armature, targets, painters, eye, surfaces)
+        else:
+            yield from _touching(armature, targets, painters, surfaces)
+        for painter in painters:
+            painter.require_faces()
+    return [new_image(t.name, settings.source, p.heat(), p.seconds) for t, p in zip(targets, painters, strict=True)]
+
+
+def _looking(armature: Any, targets: list[Any], painters: list[Painter], eye: Eye, surfaces: Surfaces) -> Job[None]:
+    context: Any = bpy.context
+    scene, depsgraph = context.scene, context.evaluated_depsgraph_get()
+    reader, obstacles, frames = BodyReader(armature), Obstacles(armature, eye, surfaces), frame_range(scene)
+    for count, frame in enumerate(frames, 1):
+        scene.frame_set(frame)
+        obstacles.update(depsgraph)
+        ray = eye.ray(armature, reader)
+        for target, painter in zip(targets, painters, strict=True):
+            painter.look(ray, surfaces.read(target, depsgraph), obstacles, 1 / scene_rate(scene))
+        yield count / len(frames)
+
+
+def _touching(armature: Any, targets: list[Any], painters: list[Painter], surfaces: Surfaces) -> Job[None]:
+    for done, moments in body_moments(armature, targets, surfaces):
+        for painter, moment in zip(painters, moments, strict=True):
+            if moment.time == 0:  # the first frame lasts as long as any other
+                painter.touch(replace(moment, time=-1 / scene_rate(bpy.context.scene)))
+            painter.touch(moment)
+        yield done

@@ -1,0 +1,123 @@
+"""Adding heat to one object, a moment at a time. The frame range and live work both use these."""
+
+from typing import Any
+
+import numpy as np
+
+from ...analysis.heat import HeatField, HeatSettings
+from ...core.errors import RetargetError
+from ...core.rotations import length, unit
+from .contacts import ContactFinder, Moment
+from .sight import Obstacles, distances
+from .surfaces import Surface, no_faces
+
+_SPACING = 0.5  # of the radius, between the samples of a moving point
+_MOST_SAMPLES = 24  # in one step
+_SHORT_OF = 0.003  # of the radius: a line of sight stops this far before the point, which must not hide itself
+
+
+class Painter:
+    def __init__(self, target: Any, settings: HeatSettings, metres: float) -> None:
+        self.settings, self.seconds = settings, 0.0
+        self._name, self._uid, self._radius = target.name, target.session_uid, settings.radius / metres
+        self._field: HeatField | None = None
+        self._faces: Any = None
+        self._earlier = np.zeros((settings.size, settings.size), np.float32)
+        self._contacts = ContactFinder()
+        self._ray: np.ndarray | None = None  # the last one, in the surface's space
+
+    def resume(self, heat: np.ndarray, seconds: float) -> None:
+        self._earlier, self.seconds = heat, seconds
+
+    def heat(self) -> np.ndarray:
+        return self._earlier + self._field.picture() if self._field else self._earlier
+
+    def interrupt(self) -> None:
+        """What comes next does not follow on from what came before."""
+        self._contacts, self._ray = ContactFinder(), None
+
+    def require_faces(self) -> None:
+        if self._field is None:
+            raise no_faces(self._name)
+
+    def look(self, ray: np.ndarray, surface: Surface, obstacles: Obstacles, seconds: float) -> None:
+        """The gaze has moved evenly to `ray` over these seconds."""
+        now = np.array([surface.local(ray[0]), ray[1] @ surface.turn])
+        before, self._ray = now if self._ray is None else self._ray, now
+        if not self.prepare(surface):
+            return
+        low, high = surface.shape.box
+        farthest = float(length(np.maximum(abs(low - now[0]), abs(high - now[0])))) + self._radius
+        shift, turn = length(now - before)
+        rays = ray[None]
+        reach = distances(surface, rays[:, 0], rays[:, 0] + farthest * rays[:, 1])
+        count = self._samples(shift + turn * min(reach[0], farthest))
+        if shift or turn:
+            rays = (before + (np.arange(count)[:, None, None] + 0.5) / count * (now - before)) @ surface.turn.T
+            rays = np.stack([rays[:, 0] + surface.origin, unit(rays[:, 1])], axis=1)
+            reach = distances(surface, rays[:, 0], rays[:, 0] + (farthest + shift) * rays[:, 1])
+        met = np.isfinite(reach)
+        eyes, hits = rays[met, 0], rays[met, 0] + reach[met, None] * rays[met, 1]
+        if len(hits):
+            hits = hits[self._clear(eyes, hits, obstacles.near(np.concatenate([eyes, hits]), self._uid))]
+        if len(hits):
+            self.seconds += len(hits) * seconds / count
+            self._add(surface, hits, seconds / count, eyes[-1], obstacles)
+
+    def touch(self, moment: Moment) -> None:
+        spans, until = self._contacts.step(moment), -np.inf
+        if not self.prepare(moment.surface):
+            return
+        for first, last in sorted(spans, key=lambda span: span[0].time):
+            if last.time == first.time:
+                continue
+            self.seconds += max(last.time - max(first.time, until), 0)
+            until = max(until, last.time)
+            # A part that meets a second place of the mesh has not slid there.
+            slide, carried = last.point - first.point, float(length(last.centre - first.centre))
+            slide *= length(slide) <= 1.5 * carried
+            count = self._samples(float(length(slide)))
+            points = last.point - (np.arange(count)[:, None] + 0.5) / count * slide
+            side = first.centre - first.point + last.centre - last.point
+            eye = points.mean(axis=0) + unit(side) * last.radius if length(side) > 0.05 * last.radius else None
+            self._add(moment.surface, points, (last.time - first.time) / count, eye, None)
+
+    def prepare(self, surface: Surface) -> bool:
+        """False while it has no faces. A surface that can never take heat is refused at once, not at the first hit."""
+        if self._field is None and len(surface.shape.faces.triangles):
+            self._field_for(surface)
+        return bool(len(surface.shape.faces.triangles))
+
+    def _samples(self, travel: float) -> int:
+        return min(1 + int(travel / (_SPACING * self._radius)), _MOST_SAMPLES)
+
+    def _add(self, surface: Surface, points: np.ndarray, seconds: float, eye: Any, obstacles: Obstacles | None) -> None:
+        def sight(places: np.ndarray) -> np.ndarray:
+            if eye is None or not len(places):
+                return np.ones(len(places), bool)
+            places = surface.world(places)
+            others = obstacles.near(np.vstack([eye, places]), self._uid) if obstacles else []
+            return self._clear(eye, places, [surface, *others])
+
+        amounts = np.full(len(points), self.settings.rate * seconds)
+        self._field_for(surface).add(surface.shape.vertices, surface.local(points), amounts, sight)
+
+    def _clear(self, eyes: np.ndarray, points: np.ndarray, surfaces: list[Surface]) -> np.ndarray:
+        clear, ways = np.ones(len(points), bool), points - eyes
+        ends = points - unit(ways) * (_SHORT_OF * self._radius) - 2e-5 * ways
+        for surface in surfaces:
+            clear &= np.isinf(distances(surface, eyes, ends))
+        return clear
+
+    def _field_for(self, surface: Surface) -> HeatField:
+        """When a modifier changes the faces, the heat so far stays where it is in the texture."""
+        faces = surface.shape.faces
+        if self._field is None or faces is not self._faces:
+            if faces.uvs is None:
+                raise RetargetError(f'"{self._name}" has no UV map. Unwrap it (Edit Mode, UV > Smart UV Project).')
+            try:
+                field = HeatField(surface.shape.vertices, faces.triangles, faces.uvs, self.settings.size, self._radius)
+            except RetargetError as error:
+                raise RetargetError(f'"{self._name}" cannot take heat: {error}') from None
+            self._earlier, self._field, self._faces = self.heat(), field, faces
+        return self._field
