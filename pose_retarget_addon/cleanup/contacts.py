@@ -14,14 +14,19 @@ _WINDOW, _SHUFFLE = 0.2, 0.04  # a foot that moves less than this many metres in
 _EDGE, _EDGE_REACH = 0.1, 0.02  # a contact also covers this long on either side, while the foot stays this near
 
 
-def resting_feet(take: Take, speed: float) -> np.ndarray:
-    """(frames, 2), wherever the foot is. The take is evenly timed, and has feet."""
-    rate, count = take.rate, len(take)
-    feet = take.positions[:, body_of(take.joints).feet]
+def foot_trust(feet: np.ndarray) -> np.ndarray:
+    """0 to 1 for each side, from (frames, 2, 3) along the feet. A foot that keeps changing its length is a guess."""
+    lengths = rot.length(signals.sample(feet)) + 1e-6
+    return rot.smoothstep(np.abs(lengths / np.median(lengths, axis=0) - 1).mean(axis=0), 0.11, 0.06)
+
+
+def resting(feet: np.ndarray, rate: float, speed: float) -> np.ndarray:
+    """(frames, 2), for a point on each foot, wherever it is."""
+    count = len(feet)
     before, steady, after = signals.shifts(signals.blur(feet, 0.035 * rate), 1)
     before[0], after[-1] = steady[0], steady[-1]
     slow = rot.length(after - before) * (rate / 2) < speed
-    resting = np.zeros_like(slow)
+    rests = np.zeros_like(slow)
     for side in range(2):
         runs = _joined(signals.spans(slow[:, side]), steady[:, side], rate)
         runs = runs[runs[:, 1] - runs[:, 0] >= min(round(_SHORTEST * rate), count)]
@@ -34,8 +39,8 @@ def resting_feet(take: Take, speed: float) -> np.ndarray:
             beyond = feet[np.clip(frame + way * steps, 0, count - 1), side]
             near = np.cumprod(rot.length(beyond - steady[frame, side]) < _EDGE_REACH, axis=1).sum(axis=1)
             runs[:, edge] += way * np.minimum(near, room[edge : edge + len(runs)])
-        resting[:, side] = signals.flags_from(runs, count)
-    return resting
+        rests[:, side] = signals.flags_from(runs, count)
+    return rests
 
 
 def _joined(runs: np.ndarray, foot: np.ndarray, rate: float) -> np.ndarray:
@@ -59,10 +64,13 @@ def find_contacts(take: Take, settings: Feet) -> np.ndarray:
     feet = body_of(take.joints).feet
     if not feet:
         return np.zeros((len(take), 2), bool)
-    contacts = resting_feet(take, settings.speed)
     heights = take.positions[..., 2]
-    # A tracker often loses a toe's height while the ankle is plainly down.
+    # A tracker often loses a toe while the ankle is plainly down and still.
     ankles = [take.joints.index(f"ankle_{side}") if f"ankle_{side}" in take else feet[0] for side in SIDES]
+    toes, heels = take.positions[:, feet], take.positions[:, ankles]
+    contacts = resting(toes, take.rate, settings.speed)
+    if foot_trust(toes - heels).mean() < 0.5:
+        contacts |= resting(heels, take.rate, settings.speed)
     floor, ankle_floor = (
         signals.usual_low(signals.sample(heights)[:, low].min(axis=1), 0.04) for low in (slice(None), ankles)
     )

@@ -8,7 +8,7 @@ from ..core import rotations as rot
 from ..core import signals
 from ..core.take import Take
 from .body import body_of
-from .contacts import resting_feet, span_means
+from .contacts import resting, span_means
 from .settings import Feet
 
 _LEAN = np.radians(2.0)  # how far from vertical someone who stands straight usually is
@@ -85,11 +85,12 @@ def standing_lean(take: Take) -> tuple[np.ndarray, float] | None:
 
 def _footfalls(take: Take) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The place, height and side of each rest of a foot that is not well above the other."""
-    feet, resting = take.positions[:, body_of(take.joints).feet], resting_feet(take, Feet.speed) & take.travels
+    feet = take.positions[:, body_of(take.joints).feet]
+    rests = resting(feet, take.rate, Feet.speed) & take.travels
     lowest = take.positions[..., 2].min(axis=1)
     found = []
     for side in range(2):
-        runs = signals.spans(resting[:, side])
+        runs = signals.spans(rests[:, side])
         runs = runs[span_means(feet[:, side, 2] - lowest, runs) < 0.1]
         found.append(np.column_stack([span_means(feet[:, side], runs), np.full(len(runs), side)]))
     falls = np.concatenate(found)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core import rotations as rot
+from ..core import signals
 from ..core.hinges import relaxed_hinges
 from .body import body_of
 
@@ -33,6 +34,29 @@ def steady_lengths(joints: tuple[str, ...], positions: np.ndarray, lengths: np.n
     second = (damped * shorter - cosine * longer) / (damped**2 - cosine**2)
     positions = positions.copy("F")
     positions[:, limbs[:, 1]] = middle + first[..., None] * upper + second[..., None] * lower
+    return positions
+
+
+def steady_feet(joints: tuple[str, ...], positions: np.ndarray, rate: float) -> np.ndarray:
+    """Calm a toe that darts about while its ankle rests, as a Kinect's does when it cannot tell foot from floor.
+
+    A toe that is tapping is left alone: it speeds up and slows down over several frames.
+    """
+    pairs = [pair for pair in body_of(joints).ends if joints[pair[0]].startswith(("toe", "heel"))]
+    if not pairs:
+        return positions
+    toes, ankles = np.array(pairs).T
+    feet = positions[:, toes] - positions[:, ankles]
+    (before, _, after), (was, _, _) = signals.shifts(feet, 1), signals.shifts(positions[:, ankles], 1)
+    moves = rot.length(np.stack([positions[:, ankles] - was, feet - before, before + after - 2 * feet], axis=2)) * rate
+    ankle, toe, jerk = np.moveaxis(signals.blur(moves, 0.5 * rate), 2, 0)
+    darting = (
+        rot.smoothstep(ankle, 0.15, 0.08)
+        * rot.smoothstep(toe, 0.01, 0.03)
+        * rot.smoothstep(jerk / (toe + 1e-6), 0.5, 0.75)
+    )
+    positions = positions.copy("F")
+    positions[:, toes] += darting[..., None] * (signals.blur(feet, 0.3 * rate) - feet)
     return positions
 
 

@@ -10,10 +10,12 @@ import numpy as np
 from ..core import rotations as rot
 from ..core import signals
 from .body import body_of
+from .gaps import anchors
 
-_SLOWEST = 0.45  # Hz; anything slower is left alone
+_SLOWEST, _FASTEST = 0.45, 6.0  # Hz: anything slower is left alone, and anything faster is suspect
 _CAUTION = 2.0  # an octave must hold this many times the noise's energy before any of it is kept
 _MEDIAN_OF_SQUARE, _MEDIAN_OF_THREE_SQUARES = 0.455, 2.366  # for unit Gaussian noise
+_BURST = 0.5  # a bone's wobble is shared between its two ends
 _HEAVY = 0.004  # metres of noise assumed for each step of the amount past 1, so that clean takes can be softened too
 
 
@@ -43,22 +45,32 @@ def _white_energy(octave: int) -> float:
 def smooth(joints: tuple[str, ...], positions: np.ndarray, rate: float, amount: float) -> np.ndarray:
     if len(positions) < 3 or not amount:
         return positions
-    inner, outer = body_of(joints).bones.T
-    lengths = rot.length(positions[:, outer] - positions[:, inner])
+    anchored = dict(anchors(joints))
+    lengths = rot.length(
+        positions - positions[:, [j if anchored[j] is None else anchored[j] for j in range(len(joints))]]
+    )
+    limbs = body_of(joints).bones[:, 1]
     result, rest = positions.copy("F"), positions
     for octave in range(max(1, round(np.log2(rate / _SLOWEST)) - 1)):
         low, low_lengths = _halve(rest, octave), _halve(lengths, octave)
-        band, wobble = rest - low, signals.sample(lengths - low_lengths) ** 2
+        band, wobble = rest - low, (lengths - low_lengths) ** 2
         rest, lengths = low, low_lengths
         energy = rot.dot(band, band)
         if octave == 0:
             white = np.median(signals.sample(energy), axis=0) / _MEDIAN_OF_THREE_SQUARES / _white_energy(0)
         noise = (white + (max(amount - 1, 0) * _HEAVY) ** 2) * _white_energy(octave)
-        if wobble.size:
-            # Bones keep their length, so all change in one is noise: that shows slow noise, which looks like motion.
-            noise = np.maximum(noise, np.median(wobble) / _MEDIAN_OF_SQUARE / 2)
-        threshold = (3 * _CAUTION * amount**2 * noise).astype(positions.dtype)
-        dropped = np.minimum(threshold / (signals.blur(energy, 1.5 * 2**octave) + 1e-12), 1)
+        # Bones keep their length, so all change in one is noise. That shows slow noise, which looks like motion,
+        # and bursts of it, as when a limb is hidden.
+        if len(limbs):
+            noise = np.maximum(noise, np.median(signals.sample(wobble)[:, limbs]) / _MEDIAN_OF_SQUARE / 2)
+        noise = np.maximum(noise.astype(positions.dtype), _BURST * signals.blur(wobble, 3 * 2**octave))
+        energy = signals.blur(energy, 1.5 * 2**octave) + 1e-12
+        dropped = np.minimum(3 * _CAUTION * amount**2 * noise / energy, 1)
+        if rate / 2 ** (octave + 2) > _FASTEST:
+            # A body that moves this fast moves far more in the next octave down; a tracker's twitch does not.
+            slower = rest - _halve(rest, octave + 1)
+            twitch = rot.smoothstep(energy / (signals.blur(rot.dot(slower, slower), 1.5 * 2**octave) + 1e-12), 0.2, 0.8)
+            dropped = np.maximum(dropped, min(amount, 1) * twitch)
         band *= dropped[..., None]
         result -= band
     return result

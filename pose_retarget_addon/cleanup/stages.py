@@ -64,7 +64,12 @@ def clean(take: Take, cleanup: Cleanup, quality: Quality) -> Job[Take]:
     yield 0.8
     if cleanup.repair and cleanup.repair.lengths:
         lengths = np.median(shape.limb_lengths(take.joints, signals.sample(positions)), axis=0)
-        positions = shape.steady_lengths(take.joints, positions, lengths)
+        # Only the slow part of the correction: the rest is as noisy as the lengths that it comes from.
+        positions = positions + signals.blur(
+            shape.steady_lengths(take.joints, positions, lengths) - positions, 0.1 * rate
+        )
+    if cleanup.repair and cleanup.repair.spikes:
+        positions = shape.steady_feet(take.joints, positions, rate)
     if cleanup.repair and cleanup.repair.hinges:
         positions = shape.unbend(take.joints, positions)
     take = replace(take, positions=positions)

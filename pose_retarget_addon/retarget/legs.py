@@ -56,8 +56,9 @@ def roll_feet(figure: Figure, legs: Legs, toes: np.ndarray) -> tuple[np.ndarray,
     by_heel = -rot.dot(lever, line) / wanted
     by_knee = np.maximum(rot.length(rot.cross(legs.knees - legs.hips, legs.ankles - legs.knees)) / reach, 1e-4)
     lift = (wanted - reach) * by_heel / (by_heel**2 + 0.25 * by_knee**2)
-    room = (toes[..., 2] + foot[..., 2] - figure.limbs[2:, 2, 2]) / np.maximum(lever[..., 2], 0.05 * figure.leg)
-    lift = np.minimum(np.maximum(np.maximum(lift, -_HEEL_LIFT), -room), _HEEL_LIFT)
+    sines = np.array([figure.limbs[2:, 2, 2] - toes[..., 2], foot[..., 2]]) / rot.length(figure.leg_offsets[3])
+    flat, now = np.arcsin(np.minimum(np.maximum(sines, -1), 1))
+    lift = np.maximum(np.minimum(np.maximum(lift, -_HEEL_LIFT), _HEEL_LIFT), flat - now)
     turns = rot.about(axis, lift)
     return turns, toes + rot.rotate(turns, foot)
 

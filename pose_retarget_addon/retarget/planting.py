@@ -12,11 +12,13 @@ from ..cleanup.settings import Feet
 from ..core import rotations as rot
 from ..core import signals
 from .figure import Figure
-from .legs import clearance, leg_joints, longest_reach, reach, roll_feet, with_toes_on_floor
-from .parts import CHEST, Stance
+from .legs import Legs, clearance, leg_joints, longest_reach, reach, roll_feet, with_toes_on_floor
+from .parts import CHEST, PELVIS, Stance
 from .placing import height_over_floor
 
 _ROUNDS = 3
+_STIFF = 0.03  # the slack of a knee bent by 20°, which has half of a straight one's say
+_MOST_ROLL = 0.2  # radians
 _DEEPEST = 0.06  # legs; a foot that sinks further than this lifts the whole body, not just its leg
 _PELVIS_EASE, _PELVIS_RELEASE = 0.05, 0.7  # seconds
 
@@ -24,39 +26,21 @@ _PELVIS_EASE, _PELVIS_RELEASE = 0.05, 0.7  # seconds
 def plant_feet(
     figure: Figure, stance: Stance, contacts: np.ndarray, by_toes: bool, rate: float, settings: Feet
 ) -> Stance:
-    """`contacts` is (frames, 2). A source without toes is held by its ankles."""
+    """`contacts` is (frames, 2), with at least one. A source without toes is held by its ankles."""
     legs = leg_joints(figure, stance)
-    pivots, rest = (legs.toes, figure.toes) if by_toes else (legs.ankles, figure.limbs[2:, 2])
-    runs = [signals.spans(contacts[:, side]) for side in range(2)]
     # A straight leg cannot give, so it has the greater say.
     slack = 1 - (rot.length(legs.ankles - legs.hips) / rot.length(figure.segments[:, 2:]).sum(axis=0)) ** 2
-    say = contacts / (np.maximum(slack, 0) + 0.03)
-    say, supported = say / np.maximum(say.sum(axis=1, keepdims=True), 1e-9), contacts.any(axis=1)
+    stiffness = contacts * _STIFF / (np.maximum(slack, 0) + _STIFF)
+    stance = _rolled(figure, stance, clearance(figure, legs), stiffness, rate)
+    legs = leg_joints(figure, stance)
+    shift, pins = _pelvis_shift(figure, legs, contacts, stiffness, by_toes, rate)
+    shift[:, 2] += _eased(np.maximum(_depth(figure, stance, legs) - shift[:, 2], 0), rate)
 
-    shift, pins = np.zeros_like(stance.centre), np.zeros_like(pivots)
-    for _ in range(_ROUNDS if supported.any() else 0):
-        for side, spans in enumerate(runs):
-            places = span_means(pivots[:, side] + shift, spans)
-            places[:, 2] = rest[side, 2]
-            pins[contacts[:, side], side] = np.repeat(places, spans[:, 1] - spans[:, 0], axis=0)
-        wanted = np.einsum("fs,fsi->fi", say, pins - pivots)
-        usual = wanted[supported].mean(axis=0) * rot.UP
-        shift = usual + signals.blur(_faded(wanted - usual, supported, _PELVIS_RELEASE * rate), _PELVIS_EASE * rate)
-
-    # Whoever sits or lies down stays out of the floor.
-    chest = (
-        stance.centre[:, 2] + rot.rotate(stance.turns[:, CHEST], figure.limbs[:2, 0].mean(axis=0) - figure.centre)[:, 2]
-    )
-    under = figure.toes[:, 2].mean() + 0.1 * figure.leg - np.minimum(stance.centre[:, 2], chest) - shift[:, 2]
-    under = np.maximum(under, -_DEEPEST * figure.leg - height_over_floor(figure, legs) - shift[:, 2])
-    shift[:, 2] += _eased(np.maximum(under, 0), rate)
-
-    legs, pivots = legs.moved(shift), pivots + shift[:, None]
-    offsets = np.stack(
-        [_faded(pins[:, s] - pivots[:, s], contacts[:, s], settings.blend * rate) for s in range(2)], axis=1
-    )
-    sunk = -(legs.toes[..., 2] - figure.toes[:, 2] if by_toes else clearance(figure, legs)) - offsets[..., 2]
-    offsets[..., 2] += np.maximum(sunk, 0) * ~contacts
+    legs = legs.moved(shift)
+    misses = pins - (legs.toes if by_toes else legs.ankles)
+    offsets = np.stack([_faded(misses[:, side], contacts[:, side], settings.blend * rate) for side in range(2)], axis=1)
+    heights = legs.toes[..., 2] - figure.toes[:, 2] if by_toes else clearance(figure, legs)
+    offsets[..., 2] += np.maximum(-heights - offsets[..., 2], 0) * ~contacts
     foot_turns, ankles = roll_feet(figure, legs, legs.toes + offsets) if by_toes else (None, legs.ankles + offsets)
 
     # Where a planted leg still falls short, the pelvis comes down to it.
@@ -65,6 +49,48 @@ def plant_feet(
     drop = -_eased(np.maximum(short * contacts, 0).max(axis=1), rate)[:, None] * rot.UP
     stance = reach(figure, replace(stance, centre=stance.centre + shift + drop), legs.moved(drop), ankles, foot_turns)
     return with_toes_on_floor(figure, stance, legs.toes + offsets)
+
+
+def _rolled(figure: Figure, stance: Stance, heights: np.ndarray, stiffness: np.ndarray, rate: float) -> Stance:
+    """With both legs straight and planted, the hips tip until the feet are level; else one knee would have to buckle."""
+    hip_line = rot.rotate(stance.turns[:, PELVIS], figure.limbs[2, 0] - figure.limbs[3, 0])
+    share = signals.blur(np.minimum(2 * stiffness.min(axis=1), 1), 2 * _PELVIS_EASE * rate)
+    angle = np.clip((heights[:, 0] - heights[:, 1]) / rot.length(hip_line), -_MOST_ROLL, _MOST_ROLL) * share
+    turns = stance.turns.copy("F")
+    turns[:, PELVIS] = rot.multiply(rot.about(rot.unit(rot.cross(rot.UP, hip_line)), angle), turns[:, PELVIS])
+    return replace(stance, turns=turns)
+
+
+def _pelvis_shift(
+    figure: Figure, legs: Legs, contacts: np.ndarray, stiffness: np.ndarray, by_toes: bool, rate: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pelvis's shift and the place of each planted foot, each worked out in turn from the other."""
+    pivots, rest = (legs.toes, figure.toes) if by_toes else (legs.ankles, figure.limbs[2:, 2])
+    say, supported = stiffness / np.maximum(stiffness.sum(axis=1, keepdims=True), 1e-9), contacts.any(axis=1)
+    lifts, shift, pins = -clearance(figure, legs), np.zeros((len(pivots), 3)), np.zeros_like(pivots)
+    usual = rot.dot(say, lifts)[supported].mean() * rot.UP
+    for _ in range(_ROUNDS):
+        for side in range(2):
+            runs = signals.spans(contacts[:, side])
+            pins[contacts[:, side], side] = np.repeat(
+                span_means(pivots[:, side] + shift, runs), runs[:, 1] - runs[:, 0], axis=0
+            )
+        wanted = np.einsum("fs,fsi->fi", say, pins - pivots)
+        wanted[:, 2] = rot.dot(say, lifts)
+        shift = usual + signals.blur(_faded(wanted - usual, supported, _PELVIS_RELEASE * rate), _PELVIS_EASE * rate)
+    pins[..., 2] = rest[:, 2]
+
+    # Between one step and the next its height follows exactly, or every tremor would be a knee's.
+    changing = (~supported | np.diff(contacts, axis=0, prepend=contacts[:1]).any(axis=1)).astype(float)
+    shift[:, 2] += (1 - _eased(changing, rate)) * (wanted[:, 2] - shift[:, 2])
+    return shift, pins
+
+
+def _depth(figure: Figure, stance: Stance, legs: Legs) -> np.ndarray:
+    """How far the body must rise so that whoever sits or lies down stays out of the floor."""
+    back = rot.rotate(stance.turns[:, CHEST], figure.limbs[:2, 0].mean(axis=0) - figure.centre)
+    trunk = figure.toes[:, 2].mean() + 0.1 * figure.leg - stance.centre[:, 2] - np.minimum(back[:, 2], 0)
+    return np.maximum(trunk, -_DEEPEST * figure.leg - height_over_floor(figure, legs))
 
 
 def _eased(needed: np.ndarray, rate: float) -> np.ndarray:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..cleanup.contacts import foot_trust
 from ..core import rotations as rot
 from ..core.hinges import LEFT
 from ..core.signals import sample
@@ -48,10 +49,6 @@ def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False) -
     down = (height <= np.percentile(height, 40, axis=0)) & (vectors[:, SHINS, 2] < -_UPRIGHT) & aims.has_toes
     foot_pitch = np.arccos(np.clip(vectors[:, FEET, 2], -1, 1))
 
-    # A foot that keeps changing its length is being guessed by the tracker.
-    foot_lengths = rot.length(rows[:, FEET]) + 1e-6
-    wander = np.abs(foot_lengths / np.median(foot_lengths, axis=0) - 1).mean(axis=0)
-
     # The clavicles in the chest's own frame, with the right one reflected onto the left.
     to_chest = rot.look(LEFT, _pitched(upper_back)) @ rot.look(shoulders, back).swapaxes(1, 2)
     collars = vectors[:, CLAVICLES] @ to_chest.swapaxes(1, 2) * [[1, 1, 1], [-1, 1, 1]]
@@ -64,7 +61,7 @@ def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False) -
         head=_pitched(_usual(_pitch(rot.UP, nose, ears)[upright], *_HEAD_PITCH[aims.head_by])),
         clavicles=collar * [[1, 1, 1], [-1, 1, 1]],
         foot_pitch=np.array([_usual(foot_pitch[down[:, i], i], *_FOOT_PITCH) for i in range(2)]) - np.pi / 2,
-        foot_trust=aims.has_toes * (0.25 + 0.75 * rot.smoothstep(wander, 0.11, 0.06)),
+        foot_trust=aims.has_toes * (0.25 + 0.75 * foot_trust(rows[:, FEET])),
         leg=max(float(np.median((rot.length(rows[:, THIGHS]) + rot.length(rows[:, SHINS]))[:, int(mirrored)])), 1e-3),
     )
 

@@ -109,3 +109,11 @@ def test_live_feet_hold_too(scene):
         return np.linalg.norm(np.diff(toes, axis=0)[planted("toe_l"), :2], axis=1).sum()
 
     assert slide(api.Cleanup()) < 0.15 * slide(api.Cleanup(feet=None))
+
+
+def test_straight_legs_stay_straight_when_the_tracker_tips_the_hips(scene):
+    take = takes.still(90)
+    hip = take["hip_l"] + np.outer(np.sin(take.times * 4), (0, 0, 0.02))
+    knees = {f"knee_{side}": (top + take[f"ankle_{side}"]) / 2 for side, top in (("l", hip), ("r", take["hip_r"]))}
+    heads, _ = baked(takes.placed(take, hip_l=hip, **knees))
+    assert knee_bends(heads).max() < 6
