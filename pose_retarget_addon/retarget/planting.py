@@ -52,12 +52,13 @@ def plant_feet(
 
 
 def _rolled(figure: Figure, stance: Stance, heights: np.ndarray, stiffness: np.ndarray, rate: float) -> Stance:
-    """With both legs straight and planted, the hips tip until the feet are level; else one knee would have to buckle."""
+    """With both legs straight and planted, the hips tip until the feet are level; else one knee would buckle."""
     hip_line = rot.rotate(stance.turns[:, PELVIS], figure.limbs[2, 0] - figure.limbs[3, 0])
     share = signals.blur(np.minimum(2 * stiffness.min(axis=1), 1), 2 * _PELVIS_EASE * rate)
-    angle = np.clip((heights[:, 0] - heights[:, 1]) / rot.length(hip_line), -_MOST_ROLL, _MOST_ROLL) * share
+    tip = np.clip((heights[:, 1] - heights[:, 0]) / rot.length(hip_line), -_MOST_ROLL, _MOST_ROLL) * share
+    line = rot.unit(hip_line)
     turns = stance.turns.copy("F")
-    turns[:, PELVIS] = rot.multiply(rot.about(rot.unit(rot.cross(rot.UP, hip_line)), angle), turns[:, PELVIS])
+    turns[:, PELVIS] = rot.multiply(rot.swing(line, rot.unit(line + tip[:, None] * rot.UP)), turns[:, PELVIS])
     return replace(stance, turns=turns)
 
 

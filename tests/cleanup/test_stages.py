@@ -157,10 +157,8 @@ def test_any_mixture_of_losses_and_lengths_comes_out_finite(seed):
 def test_a_darting_toe_is_calmed_but_a_tapping_one_is_not():
     take = takes.still(150)
     darts = np.repeat(np.random.default_rng(0).integers(0, 2, 50), 3)
-    taps = (1 - np.cos(2 * np.pi * 2 * take.times)) / 2
-    take = takes.placed(
-        take, toe_l=take["toe_l"] + np.outer(darts, (0, 0, 0.04)), toe_r=take["toe_r"] + np.outer(taps, (0, 0, 0.04))
-    )
-    steady, _ = cleaned(take)
+    taps = takes.turn_matrices(np.array([-1, 0, 0]), 10 - 10 * np.cos(2 * np.pi * 2 * take.times))
+    tapping = take["ankle_r"] + taps @ (take["toe_r"] - take["ankle_r"])[0]
+    steady, _ = cleaned(takes.placed(take, toe_l=take["toe_l"] + np.outer(darts, (0, 0, 0.04)), toe_r=tapping))
     assert np.abs(np.diff(steady["toe_l"][:, 2])).max() < 0.005
-    assert np.ptp(steady["toe_r"][30:120, 2]) > 0.036
+    assert np.ptp(steady["toe_r"][:, 2]) > 0.9 * np.ptp(tapping[:, 2]) > 0.03

@@ -123,7 +123,7 @@ class Window:
     def fill(self, what, text, **which):
         """Type into a text, number or search field."""
         yield from self.click(what, **which)
-        self._tap("A", ctrl=True)
+        self.tap("A", ctrl=True)
         for character in str(text):
             self.window.event_simulate("A", "PRESS", unicode=character, **self._mouse)
         yield from self.settle()
@@ -151,7 +151,7 @@ class Window:
 
     def press(self, key, **modifiers):
         """A key or a mouse button, where the mouse is: `press("Z", ctrl=True)`, or "RET" to accept a dialog."""
-        self._tap(key, **modifiers)
+        self.tap(key, **modifiers)
         yield from self.settle()
 
     def screenshot(self, name, *, sidebar=False):
@@ -177,7 +177,8 @@ class Window:
     def _places(self):
         return [(widget.name, widget.y) for widget in self.widgets()]
 
-    def _tap(self, key, **modifiers):
+    def tap(self, key, **modifiers):
+        """As `press`, without waiting for the outcome."""
         for value in ("PRESS", "RELEASE"):
             self.window.event_simulate(key, value, **self._mouse, **modifiers)
 

@@ -7,3 +7,7 @@ pytestmark = needs_window
 
 def test_a_newcomer_bakes_from_the_panel(tmp_path):
     run_scenario(Path(__file__).with_name("scenario_bake.py"), tmp_path)
+
+
+def test_esc_stops_a_long_bake(tmp_path):
+    run_scenario(Path(__file__).with_name("scenario_long_bake.py"), tmp_path)
