@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..core.errors import RetargetError
 from ..core.presets import PRESETS
+from .camera_wheels import PLATFORMS, add_camera_wheels, this_platform
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # What stands beside the package in the checkout is carried inside it by a wheel (see pyproject.toml).
@@ -21,23 +22,34 @@ _LEFT_OUT = {"commands", "cli.py", "__main__.py", "presets", "extension-files"}
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("build", help="make the extension's zip, to drag into Blender")
-    parser.add_argument("--output", type=Path, default=Path("pose_retarget.zip"), help="default: %(default)s")
+    parser.add_argument("--output", type=Path, help="default: pose_retarget.zip, or pose_retarget-camera-PLATFORM.zip")
+    parser.add_argument(
+        "--with-camera",
+        nargs="?",
+        const=this_platform(),
+        metavar="PLATFORM",
+        help=f"download and bundle the video tracker, for this computer or for {', '.join(PLATFORMS)}",
+    )
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    build_extension(arguments.output)
-    print(f"Saved {arguments.output}. To install it, drag it into Blender's window.")
+    camera = arguments.with_camera
+    output = arguments.output or Path(f"pose_retarget-camera-{camera}.zip" if camera else "pose_retarget.zip")
+    build_extension(output, camera)
+    print(f"Saved {output}. To install it, drag it into Blender's window.")
     return 0
 
 
-def build_extension(output: Path) -> None:
-    """Nothing is written unless Blender's own tool finds the zip valid."""
+def build_extension(output: Path, camera: str | None = None) -> None:
+    """Nothing is written unless Blender's own tool finds the zip valid. `camera` is the tracker's platform."""
     if output.suffix.lower() != ".zip" or output.is_dir():
         raise RetargetError(f"{output} cannot be the extension. Give a file name that ends in .zip.")
     with tempfile.TemporaryDirectory() as scratch:
         source, built = Path(scratch, "source"), Path(scratch, "extension.zip")
         _gather(source)
+        if camera:
+            add_camera_wheels(source, camera)
         _extension_tool("build", f"--source-dir={source}", f"--output-filepath={built}")
         _extension_tool("validate", str(built))
         output.parent.mkdir(parents=True, exist_ok=True)

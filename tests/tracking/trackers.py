@@ -40,6 +40,10 @@ def launcher(folder, *command):
     return str(path)
 
 
+def write_messages(path, messages):
+    path.write_text("".join(json.dumps(message) + "\n" for message in messages))
+
+
 def use_real(monkeypatch, folder):
     monkeypatch.setattr(sys, "executable", launcher(folder, *OFFLINE, sys.executable))
     monkeypatch.setattr(sys, "path", [*sys.path, str(LIBRARIES)])
@@ -47,7 +51,7 @@ def use_real(monkeypatch, folder):
 
 def use_scripted(monkeypatch, folder, messages, then="exit 0"):
     """The tracker says `messages`, then runs a shell command. Gives a video's path and settings to start it with."""
-    (said := folder / "said").write_text("".join(json.dumps(message) + "\n" for message in messages))
+    write_messages(said := folder / "said", messages)
     monkeypatch.setattr(sys, "executable", launcher(folder, "sh", "-c", f"cat {shlex.quote(str(said))}; {then}"))
     monkeypatch.setattr(settings, "find_spec", lambda name: True)
     for name in ("clip.mp4", "model.task"):
