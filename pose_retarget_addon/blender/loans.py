@@ -75,6 +75,8 @@ def give_back(armature: Any) -> None:
         data.use_nla = loan["use_nla"]
         if not data.action:
             assign_action(armature, loan.get("action"), loan["slot"])
+        elif (earlier := loan.get("action")) and earlier != data.action and not earlier.library:
+            earlier.use_fake_user = True  # a key set meanwhile made a new action; the old one must outlast a save
     del armature[_LOAN]
     armature.update_tag()
 

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import numpy as np
 from mathutils import Quaternion
 
 from ..retarget.binding import Binding, Poses
 from .channels import disturbed_channels
 from .character import Character, set_switch
 from .loans import borrow, find_object, give_back, is_borrowed
-
-_QUATERNION = 0  # among the rotation modes
 
 
 class Puppet:
@@ -19,10 +16,7 @@ class Puppet:
     def __init__(self, armature: Any, character: Character, binding: Binding) -> None:
         self.uid: int = armature.session_uid
         self.switches, self.binding = character.switches, binding
-        self.names = armature.pose.bones.keys()
-        self.turned, self.moved = (
-            [self.names.index(name) for name in names] for names in (binding.turned, binding.moved)
-        )
+        self.count = len(armature.pose.bones)
         self.lent = False
 
     @property
@@ -31,7 +25,8 @@ class Puppet:
         return find_object(self.uid)
 
     def fits(self, armature: Any) -> bool:
-        return armature.pose.bones.keys() == self.names
+        bones = armature.pose.bones
+        return len(bones) == self.count and all(name in bones for name in self.binding.turned + self.binding.resting)
 
     def show(self, poses: Poses, frame: int = -1) -> bool:
         """False if the rig is gone or its bones have changed, so that it must be bound again. Waits out Edit Mode."""
@@ -43,22 +38,17 @@ class Puppet:
         if not self.lent or not is_borrowed(armature):
             self._borrow(armature)
         bones = armature.pose.bones
-        for channel, rows, values in (
-            ("rotation_quaternion", self.turned, poses.rotations[frame]),
-            ("location", self.moved, poses.locations[frame]),
-        ):
-            every = np.empty((len(bones), values.shape[1]), np.float32)
-            bones.foreach_get(channel, every.ravel())
-            every[rows] = values
-            bones.foreach_set(channel, every.ravel())
-        modes = np.empty(len(bones), np.int32)
-        bones.foreach_get("rotation_mode", modes)
-        for i in np.flatnonzero(modes[self.turned] != _QUATERNION):
-            bone, turn = bones[self.turned[i]], Quaternion(poses.rotations[frame, i])
-            if bone.rotation_mode == "AXIS_ANGLE":
-                bone.rotation_axis_angle = (turn.angle, *turn.axis[:])
+        for name, turn in zip(self.binding.turned, poses.rotations[frame].tolist(), strict=True):
+            bone = bones[name]
+            if (mode := bone.rotation_mode) == "QUATERNION":
+                bone.rotation_quaternion = turn
+            elif mode == "AXIS_ANGLE":
+                axis, angle = Quaternion(turn).to_axis_angle()
+                bone.rotation_axis_angle = (angle, *axis[:])
             else:
-                bone.rotation_euler = turn.to_euler(bone.rotation_mode)
+                bone.rotation_euler = Quaternion(turn).to_euler(mode)
+        for name, location in zip(self.binding.moved, poses.locations[frame].tolist(), strict=True):
+            bones[name].location = location
         armature.update_tag(refresh={"DATA"})
         return True
 

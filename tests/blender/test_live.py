@@ -240,6 +240,14 @@ def test_a_bone_renamed_while_live_is_given_back(armature):
     assert state(armature) == before
 
 
+def test_a_key_set_while_live_does_not_cost_the_old_action(armature):
+    old, driver = api.bake(TAKE.frames(slice(5)), armature, raw=True), connect(armature)
+    show(driver, WAVING)
+    armature.pose.bones[0].keyframe_insert("location")
+    driver.stop()
+    assert old.users and armature.animation_data.action != old
+
+
 def test_saving_keeps_the_users_action_and_loading_keeps_the_take(armature, tmp_path):
     api.bake(TAKE.frames(slice(30)), armature, raw=True)
     driver = connect(armature)

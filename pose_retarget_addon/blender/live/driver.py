@@ -119,6 +119,11 @@ class LiveDriver:
         self.paused = True
         self.release()
 
+    def resume(self) -> None:
+        self.paused = False
+        for follower in self.followers:
+            follower.check_rest_pose()
+
     def release(self) -> None:
         for follower in self.followers:
             follower.release()

@@ -38,7 +38,7 @@ class Follower:
             self.uid, self.settings, self._stale = uid, settings, True
 
     def check_rest_pose(self) -> None:
-        """After an undo, which may have taken back an edit of the bones."""
+        """After an undo or a pause, when the bones may have been edited without a tick seeing it."""
         armature = self.armature
         self._stale |= armature is None or not np.array_equal(_rest_pose(armature), self._rest)
 

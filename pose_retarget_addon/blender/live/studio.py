@@ -83,7 +83,7 @@ def _source_options(context: Any) -> dict[str, Any]:
 def resume() -> None:
     if connected := driver():
         preview.stop()
-        connected.paused = False
+        connected.resume()
 
 
 def record(scene: Any) -> None:
