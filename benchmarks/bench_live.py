@@ -1,0 +1,82 @@
+"""A live tick with the default clean-up, and memory over an hour of frames."""
+
+import socket
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from pythonosc.osc_message import OscMessage
+
+from pose_retarget_addon import api
+from pose_retarget_addon.blender.mannequin import add_mannequin
+from pose_retarget_addon.demo.motion import demo_take
+from pose_retarget_addon.live.osc import bundle
+from pose_retarget_addon.live.sending import ENCODERS
+
+
+def performance(protocol: str) -> list[list[bytes]]:
+    """Each frame's datagrams, for the demo with a Kinect's noise."""
+    take = demo_take()
+    noisy = replace(take, positions=take.positions + np.random.default_rng(0).normal(0, 0.008, take.positions.shape))
+    encode = ENCODERS[protocol](noisy)
+    return [encode(frame, float(seconds)) for frame, seconds in enumerate(take.times)]
+
+
+def tick_milliseconds(armature: Any, protocol: str) -> tuple[np.ndarray, np.ndarray]:
+    """At 30 frames a second: each tick, and the reader thread's work on each frame before it."""
+    frames, ticks, reading = performance(protocol), [], []
+    driver = api.start_live(armature, protocol, port=0)
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as out:
+        for datagrams in frames:
+            others = time.process_time() - time.thread_time()
+            for datagram in datagrams:
+                out.sendto(datagram, ("127.0.0.1", driver.port))
+            time.sleep(1 / 30)
+            reading.append(time.process_time() - time.thread_time() - others)
+            start = time.thread_time()
+            driver.tick()
+            ticks.append(time.thread_time() - start)
+    driver.stop()
+    return 1000 * np.array(ticks), 1000 * np.array(reading)
+
+
+def megabytes_in_an_hour(armature: Any) -> float:
+    """108,000 frames as fast as they are taken, with a new body id each lap, counted after the first five minutes."""
+    frames = [bundle(map(OscMessage, datagrams)) for datagrams in performance("kinect-osc")]
+    driver, resident = api.start_live(armature, "kinect-osc", port=0), []
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as out:
+        for number in range(30 * 3600):
+            lap, frame = divmod(number, len(frames))
+            out.sendto(frames[frame].replace(b"8000/", b"%04d/" % lap), ("127.0.0.1", driver.port))
+            if number % 10 == 0:
+                driver.tick()
+            if number in (30 * 300, 30 * 3600 - 1):
+                resident.append(int(Path("/proc/self/status").read_text().split("VmRSS:")[1].split()[0]))
+    driver.stop()
+    return (resident[1] - resident[0]) / 1024
+
+
+def add_rigify() -> Any:
+    bpy.ops.preferences.addon_enable(module="rigify")
+    operators: Any = bpy.ops
+    operators.object.armature_human_metarig_add()
+    operators.pose.rigify_generate()
+    return bpy.data.objects["rig"]
+
+
+def figures() -> Iterator[tuple[str, float, str, float | None]]:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    mannequin = add_mannequin(bpy.context)
+    for protocol in ENCODERS:
+        ticks, reading = tick_milliseconds(mannequin, protocol)
+        yield f"Live tick, {protocol}, median", float(np.median(ticks)), "ms", 2
+        yield f"Live tick, {protocol}, 99th percentile", float(np.percentile(ticks, 99)), "ms", None
+        yield f"Reading one {protocol} frame, off the main thread", float(np.median(reading)), "ms", None
+    if Path("/proc/self/status").exists():
+        yield "Memory gained over an hour of live frames", megabytes_in_an_hour(mannequin), "MB", 2
+    ticks, _ = tick_milliseconds(add_rigify(), "kinect-osc")
+    yield "Live tick, a full Rigify rig, median", float(np.median(ticks)), "ms", 2

@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from window.harness import needs_window, run_scenario
+
+pytestmark = needs_window
+
+
+def test_connect_record_stop_and_play(tmp_path):
+    run_scenario(Path(__file__).with_name("scenario_live.py"), tmp_path)
