@@ -19,6 +19,8 @@ def require_armature(candidate: Any) -> bpy.types.Object:
 def read_rig(armature: Any) -> Rig:
     """The rest pose. Blender lists bones with parents first."""
     bones = require_armature(armature).data.bones  # type: ignore[union-attr]
+    if armature.pose is None:
+        raise RigError(f'"{armature.name}" is in no scene. Link it to a collection of this scene, then try again.')
     posed = [armature.pose.bones[bone.name] for bone in bones]
     index = {bone.name: i for i, bone in enumerate(bones)}
     rest = np.empty((len(bones), 4, 4), np.float32)

@@ -1,6 +1,6 @@
 """Constraints that would override keys, on any rig, and the switches that put them to sleep."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.body_parts import LABELS, MINOR
@@ -29,11 +29,32 @@ def driven_paths(armature: Any) -> set[str]:
 def driver_doubts(armature: Any, bone_map: BoneMap, driven: set[str]) -> dict[str, str]:
     """A driver wins over a key, and no key can switch it off."""
     turned = {path.rpartition(".rotation_")[0] for path in driven}
-    return {
+    doubts = {
         joint: f"{LABELS[joint]}: a driver sets its rotation, so its keys will not show."
         for joint, name in bone_map.bones.items()
         if turned and joint not in MINOR and armature.pose.bones[name].path_from_id() in turned
     }
+    if armature.pose.bones[bone_map.bones["pelvis"]].path_from_id("location") in driven:
+        doubts["pelvis"] = f"{LABELS['pelvis']}: a driver sets its location, so the travel may not show."
+    return doubts
+
+
+def constrained_bones(armature: Any, driven: set[str]) -> set[str]:
+    """Those that a constraint or a driver moves."""
+    by_driver = {path.rpartition(".rotation_")[0] for path in driven}
+    return {
+        bone.name
+        for bone in armature.pose.bones
+        if any(not constraint.mute and constraint.type not in _SCALE_ONLY for constraint in bone.constraints)
+        or (by_driver and bone.path_from_id() in by_driver)
+    }
+
+
+def with_helpers_locked(rig: Rig, bone_map: BoneMap, constrained: set[str]) -> Rig:
+    """A twist bone beside the chain that already follows the hand would twist twice if it were keyed too."""
+    locks = rig.rotation_locks.copy()
+    locks[list({rig.index[name] for name in constrained} - carrying_bones(rig, bone_map))] = True
+    return replace(rig, rotation_locks=locks)
 
 
 def carrying_bones(rig: Rig, bone_map: BoneMap) -> set[int]:
@@ -44,9 +65,16 @@ def carrying_bones(rig: Rig, bone_map: BoneMap) -> set[int]:
     return {bone for end in mapped for bone in rig.lineage(end)}.difference(above[travels + 1 :])
 
 
-def overriding_constraints(armature: Any, rig: Rig, bone_map: BoneMap, driven: set[str]) -> list[tuple[Any, Any]]:
+def overriding_constraints(
+    armature: Any, rig: Rig, bone_map: BoneMap, driven: set[str], keyed: set[str]
+) -> list[tuple[Any, Any]]:
     """(pose bone, constraint), whatever the present influence: an earlier bake may be what holds it at zero."""
-    names = {rig.names[bone] for bone in carrying_bones(rig, bone_map)}
+    joint_of = {rig.index[name]: joint for joint, name in bone_map.bones.items() if joint not in MINOR}
+    names = {
+        rig.names[bone]
+        for bone in carrying_bones(rig, bone_map)
+        if next((joint_of[above] for above in rig.lineage(bone) if above in joint_of), "pelvis") in keyed
+    }
     found = []
     for bone in armature.pose.bones:
         for constraint in bone.constraints:

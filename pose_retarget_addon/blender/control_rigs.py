@@ -12,6 +12,7 @@ from ..core.presets import load_presets
 from ..core.rig import BoneMap, Rig
 from ..core.rotations import length
 from ..retarget.mapping import guess_map
+from ..retarget.mapping.body import LIMB_ROOTS
 from .armature import read_rig
 from .constraints import Switch, driven_paths
 
@@ -114,14 +115,23 @@ def _shown_by(rig: Rig, bone_map: BoneMap) -> dict[str, str]:
     }
 
 
-def control_switches(armature: Any, controls: dict[str, Any], key_ik: bool) -> list[Switch]:
-    """Custom properties that put the limbs in FK and make the neck and head follow their parents."""
+def control_switches(
+    armature: Any, rig: Rig, bone_map: BoneMap, controls: dict[str, Any], key_ik: bool, keyed: set[str]
+) -> list[Switch]:
+    """Custom properties that put the keyed limbs in FK and make the neck and head follow their parents."""
     wanted = controls["switches"] | (controls["ik_switches"] if key_ik else {})
+    tops = rig.heads[[rig.index[bone_map.bones[joint]] for joint in LIMB_ROOTS]]
+
+    def is_keyed(bone: Any, key: str) -> bool:
+        if key in controls["head_switches"]:
+            return not keyed.isdisjoint(("neck", "head"))
+        return LIMB_ROOTS[length(tops - rig.heads[rig.index[bone.name]]).argmin()] in keyed
+
     return [
         Switch(f'{bone.path_from_id()}["{bpy.utils.escape_identifier(key)}"]', float(wanted[key]), label)
         for bone in armature.pose.bones
         for key in bone.keys()  # noqa: SIM118  (a bone is not a dict)
-        if key in wanted and (label := f"{key} = {wanted[key]} on {bone.name}")
+        if key in wanted and is_keyed(bone, key) and (label := f"{key} = {wanted[key]} on {bone.name}")
     ]
 
 

@@ -119,6 +119,17 @@ def test_rigify_after_export_has_no_controls_left(rigify, tmp_path, deform_only)
         assert np.ptp(np.linalg.norm(heads[a] - heads[b], axis=1)) < 0.1
 
 
+def test_a_mask_switches_only_its_own_parts(rigify):
+    def switched(armature, mask):
+        return {switch.data_path.split('"')[1] for switch in read_character(armature, mask=mask).switches}
+
+    assert switched(rigify, "arms") == {"upper_arm_parent.L", "upper_arm_parent.R"}
+    assert switched(rigify, "lower") == {"thigh_parent.L", "thigh_parent.R"}
+    assert switched(rigify, "head") == {"torso"}
+    mmd = with_leg_ik(humanoid("MMD"))
+    assert switched(mmd, "lower") == {"左ひざ", "右ひざ"} and not switched(mmd, "upper")
+
+
 def test_switches_can_be_set_and_put_back(rigify):
     switches = read_character(rigify, key_ik=True).switches
     before = [get_switch(rigify, switch) for switch in switches]
@@ -200,3 +211,56 @@ def test_only_constraints_that_reach_driven_bones_are_switched(scene):
     switched = {switch.data_path.split('"')[1] for switch in read_character(armature).switches}
     assert switched == {"sword 0", body.joints["head"], body.joints["elbow_l"]}
     assert_follows(baked_errors(armature, body.joints, TAKE))
+
+
+def test_a_driver_on_the_hips_location_is_reported(scene):
+    body = humanoid()
+    armature = build(body)
+    armature.pose.bones[body.joints["pelvis"]].driver_add("location", 1)
+    assert "Hips: a driver sets its location" in " ".join(bake_take(TAKE, armature).warnings)
+
+
+def test_a_twist_bone_that_follows_the_hand_is_not_twisted_twice(scene):
+    body = humanoid(twist="beside")
+    armature = build(body)
+    left, right = (armature.pose.bones[f"{body.joints[f'elbow_{side}']} twist"] for side in "lr")
+    copy = left.constraints.new("COPY_ROTATION")
+    copy.target, copy.subtarget, copy.mix_mode = armature, body.joints["wrist_l"], "AFTER"
+    keyed = {curve.group.name for curve in curves_of(api.bake(TAKE, armature, raw=True))}
+    assert right.name in keyed and left.name not in keyed
+
+
+def test_second_legs_that_lost_their_constraints_are_keyed(scene):
+    body, doubles = humanoid("MMD"), {}
+    for side in "lr":
+        parent = body.joints["pelvis"]
+        for joint in (f"hip_{side}", f"knee_{side}", f"ankle_{side}"):
+            parent = doubles[joint] = body.add(f"{body.joints[joint]}D", parent, body.heads[body.joints[joint]])
+    armature = build(body)
+    assert_follows(baked_errors(armature, body.joints | doubles, TAKE))
+    assert_follows(baked_errors(armature, body.joints, TAKE))
+
+
+def test_an_exported_face_stays_on_the_head(scene):
+    """As in Rigify: the skin's spine is a chain of its own, and all else hangs from a copy of it."""
+    skin, body = humanoid("Rigify"), humanoid("Rigify")
+    body = body.renamed({name: f"DEF-{name}" for name in body.heads})
+    for name in ("spine", "Back0", "Back1", "Back2", "spine.004", "spine.006"):
+        body.add(name, skin.parents[name] if name != "spine" else "DEF-Floor", skin.heads[name])
+    for side, sign in (("l", 1), ("r", -1)):
+        body.add(f"cheek {side}", "spine.006", skin.heads["spine.006"] + (sign * 0.04, -0.06, 0.03))
+        for part, parent in (("clavicle", "Back2"), ("hip", "spine")):
+            name = body.joints[f"{part}_{side}"]
+            body.parents[name] = parent
+    first = [name for name in body.heads if not name.startswith("DEF-")]
+    body.heads = {name: body.heads[name] for name in ("DEF-Floor", *first, *body.heads)}
+    armature = build(body)
+    assert_follows(baked_errors(armature, body.joints, TAKE))
+    heads = world_heads(armature, {"cheek": "cheek l", "head": "DEF-spine.006"}, FRAMES)
+    assert np.ptp(np.linalg.norm(heads["cheek"] - heads["head"], axis=1)) < 1e-3
+
+
+def test_an_armature_in_no_scene_is_told_so(scene):
+    loose = bpy.data.objects.new("Loose", build(humanoid()).data)
+    with pytest.raises(api.RetargetError, match="is in no scene"):
+        api.bake(TAKE, loose)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -232,3 +234,48 @@ def test_choices_that_cannot_work_are_refused_and_odd_ones_doubted():
     assert "does not hang from the left forearm" in map_rig(rig, {"wrist_l": "ik_hand_l"}).doubts["wrist_l"]
     gone = map_rig(rig, {"head": "Skull"})
     assert gone.bones["head"] == joints["head"] and '"Skull" is not in the armature' in gone.doubts["head"]
+
+
+def test_a_mirrored_object_raises_no_doubt():
+    body = humanoid()
+    body.to_world = np.diag([-1.0, 1, 1, 1])
+    found = map_rig(body.as_rig())
+    assert (found.bones, found.doubts) == ({opposite(joint): name for joint, name in body.joints.items()}, {})
+
+
+def test_tags_after_names_are_ignored():
+    body = humanoid("Unreal")
+    body = body.renamed({name: f"NPC {name} [{name[::-1]}]" for name in body.heads})
+    assert map_rig(body.as_rig()).family == "Unreal"
+
+
+def test_a_foot_bends_at_its_ball_not_at_the_tips_of_its_toes():
+    body = humanoid("Plain names")
+    body = body.renamed({"ltoes": "lball", "rtoes": "rball"})
+    for side in "lr":
+        body.add(f"{side}toes", f"{side}ball", body.heads[f"{side}ball"] - (0, 0.07, 0))
+    assert map_rig(body.as_rig()).bones == body.joints
+
+
+def test_the_joints_of_a_thumb_are_not_other_fingers():
+    body = humanoid("Biped")
+    digits = {"thumb": 0, "index": 1, "hand": 2, "little": 4}
+    names = {
+        f"digit{part}{side} {i}": f"ValveBiped.Bip01_{side.upper()}_Finger{number}{i}"
+        for part, number in digits.items()
+        for side in "lr"
+        for i in range(3)
+    }
+    body = body.renamed(names)
+    assert map_rig(body.as_rig()).bones == body.joints
+
+
+def test_feet_under_their_ik_controls_without_names():
+    body = humanoid(hang={"ankle": "root"})
+    for side in "lr":
+        foot, toe = body.joints[f"ankle_{side}"], body.joints[f"toe_{side}"]
+        body.parents[foot] = body.add(f"control {side}", body.joints["root"], body.heads[foot])
+        body.heads |= {name: body.heads.pop(name) for name in (foot, toe)}
+    deforms = np.array([not name.startswith("control") for name in body.heads])
+    body = body.anonymous(0)
+    assert map_rig(replace(body.as_rig(), deforms=deforms)).bones == body.joints

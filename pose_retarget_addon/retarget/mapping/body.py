@@ -87,6 +87,8 @@ def with_true_sides(rig: Rig, limbs: Joints) -> tuple[Joints, dict[str, str]]:
         arms = {joint for arm in ARMS for joint in arm}
         limbs = {opposite(joint) if joint in arms else joint: bone for joint, bone in limbs.items()}
     votes = {joint: {joint[-1]: 1, "": 0}.get(side_of(rig.names[limbs[joint]]), -1) for joint in LIMB_ROOTS}
+    if np.linalg.det(rig.to_world) < 0:  # a mirrored object has its left bones on its right
+        votes = {joint: -vote for joint, vote in votes.items()}
     evidence, doubts = _faces_forward(rig, limbs, body), {}
     if sum(votes.values()) and abs(evidence) < _CLEAR_EVIDENCE:
         evidence = sum(votes.values())

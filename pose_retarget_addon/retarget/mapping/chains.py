@@ -36,6 +36,9 @@ class Tree:
         self.points = centred / (2 * np.percentile(length(centred), 97) + 1e-12)  # about one unit across
         self.deforms = rig.deforms
         self.branches = np.array([len(children) for children in rig.children])
+        # A leaf that does not deform is a helper, such as those that mmd_tools hangs from twist bones.
+        counts = (rig.deforms | (self.branches > 0)).tolist()
+        self.loads = np.array([max(sum(counts[child] for child in children), 1) for children in rig.children])
         sizes, tips, depths, starts = [1] * count, list(range(count)), [0] * count, [0] * count
         steps = length(self.points - self.points[self.parents[:-1]]).tolist()
         runs = [0.0] * count
@@ -140,7 +143,7 @@ def _segments(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
             share = np.clip(dot(offset, line) / squared, 0, 1)
             off_line = length(offset - share[:, None] * line) / np.sqrt(squared)
             # Twist bones lie on the line and carry nothing else. One at the far end is more likely the joint itself.
-            costs[:, step] += 0.5 + (off_line / 0.07) ** 2 + np.minimum(tree.branches[inner] - 1, 3) + (share > 0.98)
+            costs[:, step] += 0.5 + (off_line / 0.07) ** 2 + np.minimum(tree.loads[inner] - 1, 3) + (share > 0.98)
         costs[(above < 0) | (squared < 1e-4), step] = np.inf
         above = tree.parents[above]
     return tops, costs
@@ -187,5 +190,5 @@ def _loose_ends(tree: Tree, high: np.ndarray, low: np.ndarray) -> tuple[np.ndarr
     miss[tree.holds(high[longest, None], loose) | tree.holds(loose, high[longest, None])] = np.inf
     near = miss.min(axis=1) < 0.35
     # The foot itself, rather than its toe or an IK target.
-    miss += 0.3 * ~off_the_body + 0.1 * ~tree.deforms[loose] + 0.1 * (tree.branches[loose] == 0)
+    miss += 0.3 * ~off_the_body + 0.5 * ~tree.deforms[loose] + 0.1 * (tree.branches[loose] == 0)
     return longest[near], loose[miss.argmin(axis=1)[near]]

@@ -28,12 +28,16 @@ def find_extremities(rig: Rig, joints: Joints, body: Body, named: Choices) -> Jo
         inboard = [b for b in collar if 0.03 < math.dist(rig.heads[b], rig.heads[shoulder]) / body.trunk < 1]
         options["clavicle"] = named_among("clavicle", collar) + inboard
         if (ankle := joints.get(f"ankle_{side}")) is not None:
-            options["toe"] = named_among("toe", rig.descendants(ankle)) or _toe(rig, body, ankle)
+            toes, ahead = named_among("toe", rig.descendants(ankle)), _toe(rig, body, ankle)
+            # Where a foot has both a ball and toes, it bends at the ball.
+            options["toe"] = [bone for bone in ahead if bone in toes and bone in rig.lineage(toes[0])] + toes or ahead
         if (wrist := joints.get(f"wrist_{side}")) is not None:
             hand = rig.descendants(wrist)
             fingers = {part: bones for part in FINGERS if (bones := named_among(part, hand))}
             for bones in fingers.values():
                 bones.sort(key=lambda bone: len(rig.lineage(bone)))  # Biped's Finger01 reads as Finger1
+            firsts = {bones[0] for bones in fingers.values()}
+            fingers = {part: bones for part, bones in fingers.items() if firsts.isdisjoint(rig.lineage(bones[0])[1:])}
             if len(fingers) < 3:
                 taken = {bones[0] for bones in fingers.values()}
                 fingers = {part: [b] for part, b in _fingers(rig, wrist, hand).items() if b not in taken} | fingers

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from ...core.body_parts import LIMB_JOINTS
 from ...core.joints import JOINTS, SIDES
 from ...core.presets import load_presets
 from ...core.rig import Rig
@@ -16,6 +17,8 @@ _SIDE_WORDS = {"l": "l", "left": "l", "lf": "l", "左": "l", "r": "r", "right": 
 _GLUED_SIDE = re.compile(r"(left|right|l|r)(.+)")
 _SILENT_WORDS = {"c", "m", "x", "fk"}  # marks of the centre line, and of forward controls
 _APART = {"root", "eye_l", "eye_r"}  # often prefixed unlike the body: RL_BoneRoot, J_Adj_L_FaceEye
+_SKIN = ("def", "")
+_TAG = re.compile(r"(?<=\S) \[.*\]$")  # NPC L Hand [LHnd]
 _LONGEST_STEM = 4  # words
 _MOST_AFFIXES = 3
 
@@ -44,6 +47,8 @@ def readings(rig: Rig) -> Iterator[Reading]:
 
     # A character's bones share their prefix and suffix; `ik_foot_l` and `thigh_twist_l` do not share them.
     ranked = sorted(by_affix, key=weight, reverse=True)
+    # An exporter marks every bone as deforming, so only the prefix still tells the skin's bones from the controls.
+    ranked.sort(key=lambda affix: affix != _SKIN or len(by_affix[affix]) < len(LIMB_JOINTS))
     all_names = "\n".join(rig.names)
     for affix in ranked[:_MOST_AFFIXES]:
         own = [by_affix[affix]]
@@ -68,7 +73,7 @@ def side_of(name: str) -> str:
 
 def _words(name: str) -> tuple[list[str], str]:
     words, side = [], ""
-    for word in _WORD.findall(unicodedata.normalize("NFKC", name.rpartition(":")[2])):
+    for word in _WORD.findall(unicodedata.normalize("NFKC", _TAG.sub("", name.rpartition(":")[2]))):
         word = word.lower()
         if word in _SIDE_WORDS:
             side = _SIDE_WORDS[word]
