@@ -1,7 +1,6 @@
 """Gathering a video's sightings into a take."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -9,11 +8,11 @@ from ..core import rotations as rot
 from ..core import signals
 from ..core.take import Take
 from .resting import rest_unseen
-from .sightings import VISIBILITY, View, hips_of
+from .sightings import VISIBILITY, View, hips_of, leftward_of, turned_about
 
 _AWAY = 0.5  # seconds out of view, after which whoever appears may be someone else
 _LEAP, _SPRINT = 0.6, 6.0  # metres, and metres a second, that one person can seem to move across the picture
-_GLIMPSE = 0.35  # seconds; a shorter visit is a passer-by, or furniture
+_GLIMPSE = 0.35  # seconds; what is seen for less is a passer-by, furniture or a mistake
 _DISTANCE_BLUR = 0.15  # seconds; size in the picture is a shaky measure of distance
 
 
@@ -43,7 +42,9 @@ class Assembly:
         take = Take(
             times, np.full((*shape, 3), np.nan, np.float32), np.zeros(shape, np.float32), joints, self.view.layout
         )
-        visits, ever_seen = _visits(times[rows], hips_of(joints, placed)), np.zeros(len(joints), bool)
+        sighted, leftward, ever_seen = times[rows], leftward_of(joints, placed), np.zeros(len(joints), bool)
+        runs = _visits(sighted, hips_of(joints, placed))
+        visits = [run[_believable(sighted[run], leftward[run])] for run in runs]
         if not visits:
             return None
         for visit in visits:
@@ -52,18 +53,30 @@ class Assembly:
             take.confidence[rows[visit]] = visibility[visit] * seen
             ever_seen |= seen.any(axis=0)
         take.positions[:, ~ever_seen] = np.nan
-        return replace(take, warnings=_warnings(take, [times[rows[visit][[0, -1]]] for visit in visits]))
+        return replace(take, warnings=_warnings(take, [sighted[visit[[0, -1]]] for visit in visits]))
 
 
-def _visits(times: np.ndarray, hips: np.ndarray) -> list[slice]:
+def _visits(times: np.ndarray, hips: np.ndarray) -> list[np.ndarray]:
     """The runs of sightings that surely show one person."""
     pauses, distances = np.diff(times), rot.length(hips)
     across = rot.angle_between(hips[:-1], hips[1:]) * np.minimum(distances[:-1], distances[1:])
     usual = np.median(pauses) if len(pauses) else 0.0
     breaks = (pauses > max(_AWAY, min(1.5 * usual, 2.0))) | (across > _LEAP + _SPRINT * pauses)
-    edges = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(times)]
-    visits = [slice(start, stop) for start, stop in pairwise(edges)]
-    return [visit for visit in visits if np.ptp(times[visit]) >= _GLIMPSE or len(visits) == 1]
+    return _lasting(times, breaks)
+
+
+def _believable(times: np.ndarray, leftward: np.ndarray) -> np.ndarray:
+    """A visit's sightings, less those in which the body is briefly back to front, or flat on its way there."""
+    width = rot.length(leftward)
+    broad = np.flatnonzero(width >= 0.6 * np.median(width))
+    runs = _lasting(times[broad], turned_about(leftward[broad[1:]], leftward[broad[:-1]], np.diff(times[broad])))
+    return broad[np.concatenate(runs)] if runs else broad
+
+
+def _lasting(times: np.ndarray, breaks: np.ndarray) -> list[np.ndarray]:
+    """The indices of each run between breaks that is more than a glimpse, or of the only one."""
+    runs = np.split(np.arange(len(times)), np.flatnonzero(breaks) + 1)
+    return [run for run in runs if np.ptp(times[run]) >= _GLIMPSE or len(runs) == 1]
 
 
 def _steadied(joints: tuple[str, ...], positions: np.ndarray, rate: float) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from ..core import rotations as rot
 from ..core import signals
 from ..core.joints import PARENTS, SIDES
-from .sightings import hips_of
+from .sightings import hips_of, leftward_of
 
 _FADE = 0.3  # seconds; also the longest loss, or glimpse, that is passed over
 # Metres forward and down from the parent, parents first.
@@ -48,8 +48,7 @@ def _standing(joints: tuple[str, ...], positions: np.ndarray, seen: np.ndarray) 
 
 def _hang(joints: tuple[str, ...], positions: np.ndarray, belief: np.ndarray, standing: np.ndarray) -> np.ndarray:
     down, result = rot.unit(standing - 1e-3 * rot.UP), positions.copy()
-    leftward = positions[:, joints.index("shoulder_l")] - positions[:, joints.index("shoulder_r")]
-    forward = rot.unit(rot.cross(down, leftward))
+    forward = rot.unit(rot.cross(down, leftward_of(joints, positions)))
     for joint, parent, ahead, below in _limb_joints(joints):
         rest, tracked = ahead * forward + below * down, positions[:, joint] - positions[:, parent]
         result[:, joint] = result[:, parent] + rest + belief[:, joint, None] * (tracked - rest)

@@ -16,6 +16,7 @@ BODY, FLAT, VISIBILITY = slice(0, 3), slice(3, 5), 5
 
 _AHEAD = np.array([0.0, 1.0, 0.0])
 _STEADY = ("nose", "ear_l", "ear_r", *(joint for limb in LIMBS for joint in limb))
+_ABOUT_TURN, _FASTEST_SPIN = np.radians([100, 700])  # and a second
 _NEAREST = 0.2  # metres
 _EDGE = 0.08  # of the picture; a network draws limbs that are just outside it as just inside
 
@@ -59,8 +60,17 @@ def hips_of(joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
     return (positions[:, joints.index("hip_l")] + positions[:, joints.index("hip_r")]) / 2
 
 
+def leftward_of(joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
+    return positions[:, joints.index("shoulder_l")] - positions[:, joints.index("shoulder_r")]
+
+
+def turned_about(leftward: np.ndarray, before: np.ndarray, seconds: np.ndarray | float) -> np.ndarray:
+    """Whether the body turned as nobody can. A network does that when it takes someone's back for their front."""
+    return rot.angle_between(leftward, before) > np.maximum(_ABOUT_TURN, _FASTEST_SPIN * seconds)
+
+
 def _nearest_to_rays(points: np.ndarray, rays: np.ndarray, visibility: np.ndarray) -> np.ndarray:
     """(frames, 3): the shift that brings the points closest to their rays, by least squares."""
-    off_ray = (np.eye(3) - rays[..., None] * rays[..., None, :]) * (visibility + 0.05)[..., None, None]
+    off_ray = (np.eye(3) - rays[..., None] * rays[..., None, :]) * (visibility**2 + 1e-3)[..., None, None]
     pull = np.einsum("fjab,fjb->fa", off_ray, points)
     return -np.linalg.solve(off_ray.sum(axis=1) + 1e-9 * np.eye(3), pull[..., None])[..., 0]

@@ -10,7 +10,7 @@ from ..recordings.layouts import layout_joints
 from .process import Message, Tracker
 from .resting import LiveRester
 from .settings import LAYOUTS, TrackSettings
-from .sightings import VISIBILITY, View, hips_of
+from .sightings import VISIBILITY, View, hips_of, leftward_of, turned_about
 
 _DISTANCE_LAG = 0.2  # seconds; size in the picture is a shaky measure of distance
 
@@ -31,6 +31,7 @@ class Webcam(Source):
         self.joints = layout_joints(self.layout)
         self.trouble = Status("Starting the camera")
         self._rester, self._time, self._distance = LiveRester(self.joints), -math.inf, 0.0
+        self._leftward = np.zeros(3)
 
     def read(self) -> list[Frame]:
         frames = []
@@ -41,17 +42,20 @@ class Webcam(Source):
                 self.trouble = Status("Not tracking", f"{message['error']} Then connect again.")
             elif "time" in message:
                 self.heard = message["arrived"]
-                if message["points"]:
-                    frames.append(self._frame(message))
+                if message["points"] and (frame := self._frame(message)):
+                    frames.append(frame)
         return frames
 
     def close(self) -> None:
         self._tracker.close()
 
-    def _frame(self, message: Message) -> Frame:
+    def _frame(self, message: Message) -> Frame | None:
         sighting = np.array([message["points"]])
-        seconds, self._time = message["time"] - self._time, message["time"]
         placed, seen = self._view.place(sighting), self._view.in_view(sighting)
+        seconds, leftward = message["time"] - self._time, leftward_of(self.joints, placed)[0]
+        if turned_about(leftward, self._leftward, seconds):
+            return None
+        self._time, self._leftward = message["time"], leftward
         hips = hips_of(self.joints, placed)[0]
         distance = float(rot.length(hips))
         self._distance += (distance - self._distance) * -math.expm1(-seconds / _DISTANCE_LAG)

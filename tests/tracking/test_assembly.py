@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from pose_retarget_addon.core.joints import opposite
 from pose_retarget_addon.tracking import process, settings
 from pose_retarget_addon.tracking.settings import TrackingError
 from pose_retarget_addon.tracking.video import VideoTracking
@@ -87,6 +88,17 @@ def test_legs_that_are_only_glimpsed_are_lost_throughout(scripted):
     sightings[100:103] = sightings_of(TRUTH)[100:103]
     take = track(*scripted([*messages_of(TIMES, sightings), DONE]))
     assert np.isnan(take.positions[:, LEGS]).all() and np.isfinite(take.positions[:, :25]).all()
+
+
+def test_a_body_that_is_briefly_back_to_front_is_passed_over(scripted):
+    sightings = sightings_of(TRUTH)
+    sightings[60:64] = sightings[60:64, [JOINTS.index(opposite(joint)) for joint in JOINTS]] * (1, -1, 1, 1, 1, 1)
+    video, chosen = scripted([*messages_of(TIMES, sightings), DONE])
+    assert np.flatnonzero(np.isnan(track(video, chosen)["nose"][:, 0])).tolist() == [60, 61, 62, 63]
+    source, frames = open_webcam(model=chosen.model, consent=True), []
+    wait_until(lambda: frames.extend(source.read()) or (frames and frames[-1].time == TIMES[-1]))
+    source.close()
+    assert [frame.time for frame in frames] == np.delete(TIMES, slice(60, 64)).tolist()
 
 
 def test_one_picture_is_a_take(scripted):

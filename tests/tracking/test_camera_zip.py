@@ -20,8 +20,9 @@ def test_a_platform_without_a_tracker_is_refused(tmp_path, capsys):
 @needs_shared
 @pytest.mark.skipif(not trackers.IS_READY, reason="run .ci/install-camera with this Python")
 def test_the_camera_zip_tracks_from_an_empty_profile(tmp_path):
-    assert cli.main(["build", "--with-camera", "--output", str(package := tmp_path / "camera.zip")]) == 0
-    (profile := tmp_path / "profile").mkdir()
+    package, profile = tmp_path / "camera.zip", tmp_path / "profile"
+    assert cli.main(["build", "--with-camera", "--output", str(package)]) == 0
+    profile.mkdir()
     script = Path(__file__).with_name("installed_camera.py")
     done = subprocess.run(
         [*trackers.OFFLINE, sys.executable, "-I", script, package, trackers.PEOPLE, trackers.MODEL],

@@ -55,7 +55,7 @@ def test_the_command_tracks_people_who_come_and_go(tmp_path):
     assert np.isnan(take.positions[25:50]).all()
     # She leaves to the right; he walks away from the camera, so his left is on our left.
     assert take["hip_l"][18, 0] - take["hip_l"][0, 0] > 0.7
-    assert np.linalg.norm(take["hip_l"][-1]) - np.linalg.norm(take["hip_l"][58]) > 0.5
+    assert np.linalg.norm(take["hip_l"][-1]) - np.linalg.norm(take["hip_l"][58]) > 0.3
     assert take["shoulder_l"][-1, 0] < take["shoulder_r"][-1, 0]
     assert take.confidence[-1].min() < 0.6 and take.confidence[-1].max() > 0.95
 

@@ -13,6 +13,7 @@ from ...cleanup import gaps
 from ...core.errors import RetargetError
 from ...core.take import Take
 from ...retarget.figure import measure_figure
+from ...retarget.placing import facing_forward
 from ...tracking.settings import ROTATION, VIDEO, TrackingError
 from .. import compat
 from ..baking import scene_rate
@@ -27,12 +28,14 @@ def add_backdrop(scene: Any, take: Take, picked: Path) -> Any:
     path = Path(take.findings[VIDEO])
     if not path.is_file() and not (path := picked).is_file():
         raise TrackingError(f"{take.findings[VIDEO]} is no longer there. Pick it as the video, then try again.")
-    times, video_rate = gaps.usable(take).times[[0, -1]], _frame_rate(path)
+    settings, video_rate = scene.pose_retarget, _frame_rate(path)
+    take = gaps.bridge(gaps.usable(take.mirrored() if settings.mirror else take))
+    times = take.times[[0, -1]]
     backdrop: Any = bpy.data.objects.new(f"{take.name} video", None)
     backdrop.empty_display_type, backdrop.empty_image_depth = "IMAGE", "BACK"
     backdrop.data = bpy.data.images.load(str(path))
     turn = 0 if compat.turns_videos_upright() else int(take.findings.get(ROTATION, "0").partition("°")[0])
-    _stand(backdrop, scene.pose_retarget, turn)
+    _stand(backdrop, settings, facing_forward(take), turn)
 
     # Blender shows a picture for each frame, whatever the two rates are. So the movie is held on its first picture,
     # and the offset chooses the one to show.
@@ -62,7 +65,8 @@ def _frame_rate(path: Path) -> float:
     return rate
 
 
-def _stand(backdrop: Any, settings: Any, turn: int) -> None:
+def _stand(backdrop: Any, settings: Any, facing: np.ndarray, turn: int) -> None:
+    """Behind the character as the camera saw it. `facing` is the turn that a bake gives the take."""
     stage, leg, floor = np.eye(4), 0.85, 0.0
     if settings.armature:
         with suppress(RetargetError):  # the Character panel says what is wrong with the rig
@@ -73,6 +77,7 @@ def _stand(backdrop: Any, settings: Any, turn: int) -> None:
     backdrop.empty_display_size = _HEIGHT * leg * max(size) / size[turn % 180 == 0]
     backdrop.matrix_world = (
         Matrix(stage.tolist())
+        @ Matrix(facing.tolist()).to_4x4()
         @ Matrix.Translation((0, _BEHIND * leg, floor + _HEIGHT * leg / 2))
         @ Matrix.Rotation(math.pi * settings.mirror, 4, "Z")  # a picture is mirrored from behind
         @ Matrix.Rotation(math.pi / 2, 4, "X")
