@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.progress import Job
 from . import preview, takes, ui
 from .cleanup_properties import STAGES
+from .live import session
 from .source_ui import needs_take
 
 if TYPE_CHECKING:
@@ -54,6 +55,9 @@ class Bake(ui.JobOperator):
         preview.stop()
         settings = replace(scene.pose_retarget.bake_settings(), frames=self.frames(scene))
         result = yield from baking(takes.load_take(takes.chosen_entry(scene)), scene.pose_retarget.armature, settings)
+        for driver in session.drivers:
+            if scene.pose_retarget.armature in driver.armatures:
+                driver.pause()  # or the live pose would hide the new action
         return show_result(scene, result)
 
 
