@@ -41,7 +41,8 @@ def arrange(numbers: np.ndarray, layout: str | None = None) -> Capture:
             break
         if (score := arrangement.cost + _misfit(arrangement, layout)) < best_score:
             best, best_score = arrangement, score
-    if best is None or (best_score > NOT_A_BODY and not layout):
+    # Among so many arrangements chance makes a rough body, so an unusual one must be a good one.
+    if best is None or (best_score + 2 * min(best.cost, 0.15) > NOT_A_BODY and not layout):
         shape = " x ".join(map(str, numbers.shape))
         if layout:
             raise RecordingError(f"Its {shape} numbers cannot be arranged as {layout} joints. Choose another layout.")
@@ -74,14 +75,33 @@ def _arrangements(array: np.ndarray) -> Iterator[_Arrangement]:
     if array.ndim == 1:
         yield from _streams(array)
     if array.ndim == 2:
-        yield from _wide(array[None], 0)
-        yield from _wide(array.T[None], 0.15)
-        yield from _long(array)
+        yield from _tables(array)
     if array.ndim == 3 and min(array.shape) <= _MOST_BODIES:
         yield from _wide(array.transpose(np.argsort(array.shape)[[0, 2, 1]]), 0.15)
         yield from _wide(array.transpose(np.argsort(array.shape)), 0.15)
     if 3 <= array.ndim <= 5:
         yield from _axes(array)
+
+
+def _tables(whole: np.ndarray) -> Iterator[_Arrangement]:
+    largest = np.fmax.reduce(np.abs(whole), axis=0)
+    filled, large = largest >= 0, largest > 1.01
+    table = whole if filled.all() else whole[:, filled]
+    rows, width = table.shape
+    if width < 2:
+        yield from _streams(table.ravel())
+        return
+    yield from _wide(table[None], 0)
+    yield from _wide(table.T[None], 0.15)
+    yield from _long(table, 0)
+    if table is not whole:  # the empty columns may belong to joints
+        yield from _wide(whole[None, :, filled.argmax() :], 0.02)
+    if 0 < large.sum() < width and np.median(largest[large]) > 50:
+        yield from _wide(whole[None, :, large], 0.05)  # without the rotations and states that only some joints have
+    if rows % 2 == 0:  # a row in space, then a row in the image
+        yield from _long(table.reshape(rows // 2, -1), 0.05)
+    if rows % 3 == 0 and width in layouts_by_size():  # a row each for x, y and z
+        yield _Arrangement(table.reshape(1, -1, 3, width).swapaxes(2, 3), cost=0.05)
 
 
 def _axes(array: np.ndarray) -> Iterator[_Arrangement]:
@@ -108,7 +128,7 @@ def _streams(flat: np.ndarray) -> Iterator[_Arrangement]:
             yield from _offsets(flat[: len(flat) - left].reshape(1, frames, joints, each), None, 0, bool(left))
 
 
-def _long(table: np.ndarray) -> Iterator[_Arrangement]:
+def _long(table: np.ndarray, cost: float) -> Iterator[_Arrangement]:
     """A row a joint."""
     for joints in layouts_by_size() if table.shape[1] <= _MOST_PER_JOINT else ():
         frames, left = divmod(len(table), joints)
@@ -116,12 +136,13 @@ def _long(table: np.ndarray) -> Iterator[_Arrangement]:
             values = table[: len(table) - left].reshape(1, frames, joints, -1)
             some = values[0, spread(frames, _SAMPLE)]
             per_frame = (some == some[:, :1]).all(axis=(0, 1))
-            yield from _offsets(values, values[0, :, 0][:, per_frame], 0, bool(left))
+            yield from _offsets(values, values[0, :, 0][:, per_frame], cost, bool(left))
 
 
 def _wide(table: np.ndarray, cost: float) -> Iterator[_Arrangement]:
     """A row a frame, (people, frames, columns), perhaps with several bodies and other columns in it."""
     people, frames, width = table.shape
+    clocked = frames > 2 and _rises(np.diff(table[0, :, 0].astype(float)))
     most_bodies = _MOST_BODIES if people == 1 else 1
     for joints, each, bodies in product(layouts_by_size(), range(2, _MOST_PER_JOINT + 1), range(1, most_bodies + 1)):
         used = bodies * joints * each
@@ -130,6 +151,7 @@ def _wide(table: np.ndarray, cost: float) -> Iterator[_Arrangement]:
         for lead in range(width - used + 1):
             block, trail = table[..., lead : lead + used], width - used - lead
             against = cost + 0.015 * lead + 0.025 * trail + 0.02 * (bodies - 1) + 0.01 * max(each - 4, 0)
+            against += 0.03 * (clocked and not lead)  # a first column that keeps rising is seldom a joint's
             split = block.reshape(people, frames, bodies, joints, each)
             values = split[0].swapaxes(0, 1) if people == 1 else split[:, :, 0]
             beside = table[0, :, :lead] if lead else table[0, :, used:]
@@ -165,10 +187,14 @@ def _capture(best: _Arrangement) -> Capture:
     return capture
 
 
+def _rises(steps: np.ndarray) -> np.ndarray:
+    return ((steps >= 0).mean(axis=-1) > 0.95) & ((steps > 0).mean(axis=-1) > 0.15)
+
+
 def _read_beside(capture: Capture, columns: np.ndarray, people: int) -> None:
     """A column that keeps rising is a clock. If its values repeat, one that tells those rows apart is an id."""
     steps = np.diff(columns, axis=1)
-    rising = ((steps >= 0).mean(axis=1) > 0.95) & ((steps > 0).mean(axis=1) > 0.15)
+    rising = _rises(steps)
     if not rising.any():
         return
     counting = (steps == 1).mean(axis=1) > 0.9  # a row index says least about time

@@ -84,19 +84,21 @@ def legs_are_crossed(sample: np.ndarray, joints: tuple[str, ...]) -> bool:
 
 def is_pinned(sample: np.ndarray, joints: tuple[str, ...]) -> np.ndarray:
     """For each axis, whether the source holds the body in one place along it."""
-    at = _finder(np.nan_to_num(sample), joints)
-    hips = _finder(sample, joints)("hip")
-    pinned = middle(np.abs(hips), 0.9) < 0.012
-    for root in (hips, *(at(joint) for joint in ("pelvis", "spine", "chest", "neck"))):
-        pinned |= middle(root, 0.95) - middle(root, 0.05) < 1e-4
-    return pinned
+    at = _finder(sample, joints)
+    trunk = [np.nan_to_num(at(joint)) for joint in ("pelvis", "spine", "chest", "neck") if joint in joints]
+    held = _range(np.stack([at("hip"), *trunk], axis=1)) < 1e-4
+    return held.any(axis=0) | (middle(np.abs(at("hip")), 0.9) < 0.012)
+
+
+def _range(values: np.ndarray) -> np.ndarray:
+    return middle(values, 0.95) - middle(values, 0.05)
 
 
 def travels(sample: np.ndarray, joints: tuple[str, ...]) -> bool:
     """For a sample in Blender's axes. A body that is stood on the floor frame by frame has no jumps either."""
     pinned = is_pinned(sample, joints)
     lowest = np.fmin.reduce(sample[..., 2], axis=1)
-    return not (pinned[:2].all() and (pinned[2] or middle(lowest, 0.95) - middle(lowest, 0.05) < 1e-3))
+    return not (pinned[:2].all() and (pinned[2] or _range(lowest) < 1e-3))
 
 
 def _up_evidence(sample: np.ndarray, joints: tuple[str, ...]) -> np.ndarray:
@@ -126,10 +128,17 @@ def _up_evidence(sample: np.ndarray, joints: tuple[str, ...]) -> np.ndarray:
 
 # An upright trunk, upright legs, overhang, standing at some time, an unsteady floor, a floor at zero, a buried origin.
 _WEIGHTS = np.array([0.6, 0.6, -8.0, 1.0, -0.8, 1.6, -0.6])
+_ON_ZERO = 5
 
 
 def find_up(sample: np.ndarray, joints: tuple[str, ...], usual: str, trust: float) -> tuple[str, str | None]:
     """The up axis, and a close rival if there is one. `trust` is what the source's usual axis has in its favour."""
-    scores = _up_evidence(sample, joints) @ _WEIGHTS + [trust * (axis == usual) - _RARITY[axis] for axis in UP_AXES]
+    evidence = _up_evidence(sample, joints)
+    scores = evidence @ _WEIGHTS + [trust * (axis == usual) - _RARITY[axis] for axis in UP_AXES]
     second, best = np.argsort(scores)[-2:]
-    return UP_AXES[best], UP_AXES[second] if scores[best] - scores[second] < 0.4 else None
+    if scores[best] - scores[second] < 0.4:
+        return UP_AXES[best], UP_AXES[second]
+    # Someone who lies or hangs still in the usual axes looks like someone who stands in others. A step settles it.
+    at = _finder(sample, joints)
+    steps = any(length(_range(at(f"ankle_{side}"))) > 0.3 for side in SIDES)
+    return UP_AXES[best], None if UP_AXES[best] == usual or steps or evidence[best, _ON_ZERO] else usual

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..core.errors import RecordingError
-from ..core.rotations import about, multiply, rotate
+from ..core.rotations import about, length, multiply, rotate
 from .capture import Capture
 from .hierarchy import name_hierarchy
 from .limits import check_joints, check_unpacked
 
-_MOTION = re.compile(r"^\s*MOTION\s+Frames\s*:?\s*(\d{1,12})\s+Frame\s*Time\s*:?\s*(\S+)", re.IGNORECASE | re.MULTILINE)
+_MOTION = re.compile(r"\bMOTION\s+Frames\s*:?\s*(\d{1,12})\s+Frame\s*Time\s*:?\s*(\S+)", re.IGNORECASE)
 _STATEMENT = re.compile(
     r"\b(?:ROOT|JOINT)[ \t]+(?P<name>[^{\r\n]+)|(?P<end>\bEnd\s*Site)|\bOFFSET(?P<offset>(?:\s+[^\s}]+){3})"
     r"|\bCHANNELS\s+\d+(?P<channels>(?:\s+[XYZ][a-z]+)*)|(?P<close>})",
@@ -91,12 +91,16 @@ def _positions(joints: list[_Joint], values: np.ndarray) -> np.ndarray:
     columns = iter(values.T)
     for i, joint in enumerate(joints):
         turn, offset = turns[joint.parent], np.tile(joint.offset, (len(values), 1))
+        moved = np.zeros_like(offset)
         for channel, column in zip(joint.channels, columns, strict=False):
             axis = "xyz".index(channel[0])
             if channel.endswith("rotation"):
                 turn = multiply(turn, about(np.eye(3)[axis], np.radians(column)))
-            elif channel.endswith("position") and (joint.parent < 0 or column.any()):
-                offset[:, axis] = column  # in place of the offset, as Blender and MotionBuilder read it
+            elif channel.endswith("position"):
+                moved[:, axis] = offset[:, axis] = column
+        # Most writers give positions in place of the offset. Those that add them to it stay far short of its length.
+        if joint.parent >= 0 and length(moved).max() < 0.5 * length(joint.offset):
+            offset = joint.offset + moved
         points[:, i] = offset if joint.parent < 0 else points[:, joint.parent] + rotate(turns[joint.parent], offset)
         if i in last_child:
             turns[i] = turn

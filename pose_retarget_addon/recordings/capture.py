@@ -25,6 +25,7 @@ class Capture:
     rate: float | None = None
     time_unit: str | None = None
     units: str | None = None
+    layout: str | None = None  # where the format fixes it
     skeleton: str = ""  # the name of a format that defines its own skeleton
     warnings: list[str] = field(default_factory=list)
 

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from unicodedata import normalize
+
+import numpy as np
 
 _EMPTY = {"", "-", "--", "na", "n/a", "#n/a", "none", "null", "nil", "?", "nan(ind)", "-nan(ind)", "-1.#ind", "1.#qnan"}
 _STATES = {"tracked": 2, "inferred": 1, "nottracked": 0, "true": 1, "false": 0}
 _MEANINGS: dict[str, float] = dict.fromkeys(_EMPTY, math.nan) | _STATES
 _ACCOUNTING = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
-_CLOCK = re.compile(r"(?:(\d\d?):)?(\d\d?):(\d\d)(?:[.,:](\d+))?")
+_CLOCK = re.compile(r"(?:(\d\d?):)?(\d\d?):(\d\d?)(?:([.,:])(\d+))?")
+_DASHED_CLOCK = re.compile(r"(?<!\d)(\d\d)[-_](\d\d)[-_](\d\d)[-_.](\d+)$")
 _GROUPED = {mark: re.compile(rf"[-+]?\d{{1,3}}(?:[{other} ']\d{{3}})+(?:[{mark}]\d*)?") for mark, other in (".,", ",.")}
 
 
 def number(cell: str, decimal: str = ".") -> float | None:
     """NaN for a cell that says it has no value, and None for one that is text."""
+    if decimal == "." and "_" not in cell:
+        try:
+            return float(cell)
+        except ValueError:
+            pass
     text = normalize("NFKC", cell).strip().replace("−", "-")
     if (meaning := _MEANINGS.get(text.lower())) is not None:
         return meaning
@@ -31,9 +40,21 @@ def number(cell: str, decimal: str = ".") -> float | None:
         return None
 
 
-def clock_seconds(cell: str) -> float:
-    """The time of day in a text such as 2024-05-01 12:30:05.250; NaN if there is none."""
-    if not (match := _CLOCK.search(cell)):
-        return math.nan
-    hours, minutes, seconds, fraction = match.groups("0")
-    return int(hours) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction}")
+def clock_seconds(cells: Sequence[str]) -> np.ndarray:
+    """The time of day in texts such as 2024-05-01 12:30:05.250; NaN where there is none."""
+    matches = [_CLOCK.search(_DASHED_CLOCK.sub(r"\1:\2:\3.\4", cell)) for cell in cells]
+    counts = [match[5] for match in matches if match and match[4] == ":"]
+    # After a third colon, two digits count frames, and digits of varying length count milliseconds.
+    widths = set(map(len, counts))
+    per_second = max(map(int, counts)) + 1 if widths == {2} else 1000 if len(widths) > 1 else None
+
+    def seconds(match: re.Match[str]) -> float:
+        hours, minutes, whole, _, part = match.groups("0")
+        fraction = float(part) / per_second if per_second else float(f"0.{part}")
+        return int(hours) * 3600 + int(minutes) * 60 + int(whole) + fraction
+
+    return np.array([seconds(match) if match else math.nan for match in matches])
+
+
+def is_clock(cell: str) -> bool:
+    return bool(_CLOCK.search(cell) or _DASHED_CLOCK.search(cell))

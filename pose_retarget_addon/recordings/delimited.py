@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -13,12 +12,15 @@ import numpy as np
 
 from ..core.errors import RecordingError
 from .capture import spread
-from .cells import clock_seconds, number
+from .cells import is_clock, number
 
 _SEPARATORS = ("\t", ";", "|", ",", None)  # None is any run of spaces
 _MOST_HEADER_LINES = 200
+_NO_ROWS = "It holds no rows of numbers. Choose a file that holds joint positions."
 _BRACKETED = re.compile(r"\"?[\[(]([-+\d\s.,eE\[\]()]*)[\])]\"?")
-_CONTENT = re.compile(r"[^\s,;|\"]")
+_NO_CONTENT = ' \t\r\xa0\0\x1a,;|"'
+_MARKS = re.compile(r"[,;|=<>()\[\]]")  # what parts the numbers in a log that was written for people
+_NO_DIGITS = re.compile(r"\D")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Dialect:
             return [line]
 
     def numbers(self, line: str) -> list[float | None]:
-        return [number(cell, self.decimal) for cell in self.split(line)]
+        cells = self.split(line)
+        return _plain_numbers(cells, self.decimal) or [number(cell, self.decimal) for cell in cells]
 
 
 @dataclass
@@ -54,19 +57,18 @@ class Sheet:
 
 def read_sheet(text: str) -> Sheet:
     written = text.split("\n")
-    lines = [line for line in written if _CONTENT.search(line)]
+    lines = [line for line in written if line.strip(_NO_CONTENT)]
     if not lines:
         raise RecordingError("It is empty. Choose a file that holds joint positions.")
     groups = _open_brackets(lines)
     probe = [lines[i] for i in spread(len(lines), 9)[min(len(lines), 9) // 3 :]]
     dialect = _dialect(probe)
     if dialect is None:  # several separators at once
-        lines = [line.replace(",", " ").replace(";", " ") for line in lines]
-        return read_sheet("\n".join(lines))
+        return read_sheet(_MARKS.sub(" ", "\n".join(lines)))
     rows = [dialect.numbers(line) for line in probe]
     width = max(Counter(map(len, rows)).items(), key=lambda item: item[0] * item[1])[0]
     full = [row for row in rows if len(row) == width]
-    worded = {i for i in range(width) if sum(row[i] is None for row in full) > len(full) / 2}
+    worded = {i for i, column in enumerate(zip(*full, strict=True)) if column.count(None) > len(full) / 2}
 
     start = _first_row(dialect, lines[:_MOST_HEADER_LINES], worded, width)
     above = [[cell.strip() for cell in dialect.split(line.lstrip("#% "))] for line in lines[:start]]
@@ -108,10 +110,10 @@ def _dialect(probe: list[str]) -> Dialect | None:
 
     def digits(dialect: Dialect, lines: list[str]) -> int:
         cells = (cell for line in lines for cell in dialect.split(line))
-        return sum(len(re.sub(r"\D", "", cell)) for cell in cells if number(cell, dialect.decimal) is not None)
+        return len(_NO_DIGITS.sub("", "".join(cell for cell in cells if number(cell, dialect.decimal) is not None)))
 
     lines = text.split("\n")[-4:]
-    most = digits(Dialect(None, "."), [re.sub(r'[,;|"]', " ", line) for line in lines])
+    most = digits(Dialect(None, "."), [_MARKS.sub(" ", line).replace('"', " ") for line in lines])
     one_a_line = re.fullmatch(r"-?\d+,\d+([eE][-+]\d+)?", lines[-1].strip())
     for separator in _SEPARATORS:
         if separator and (separator not in text or one_a_line):
@@ -120,7 +122,7 @@ def _dialect(probe: list[str]) -> Dialect | None:
         for dialect in (Dialect(separator, mark) for mark in marks):
             if digits(dialect, lines) >= (0.7 if separator else 0.9) * most:
                 return dialect
-    return None if re.search("[,;]", text) else Dialect(None, ".")
+    return None if _MARKS.search(text) else Dialect(None, ".")
 
 
 def _is_data(row: list[float | None], worded: set[int]) -> bool:
@@ -140,7 +142,7 @@ def _first_row(dialect: Dialect, lines: list[str], worded: set[int], width: int)
         if sum(map(bool, dialect.split(line))) > width / 2:
             break
     if start is None:
-        raise RecordingError("It holds no rows of numbers. Choose a file that holds joint positions.")
+        raise RecordingError(_NO_ROWS)
     return start
 
 
@@ -148,7 +150,7 @@ def _could_be_row(dialect: Dialect, line: str, worded: set[int], width: int) -> 
     row = dialect.numbers(line)
     values = [value for value in row if value is not None and value == value]
     numbers_columns = len(values) > 20 and np.all(np.diff(values) == 1)  # as pandas heads a bare array
-    timed = not values and worded and not math.isnan(clock_seconds(line)) and row.count(None) == 1
+    timed = not values and worded and is_clock(line) and row.count(None) == 1
     return (
         len(row) > width / 3
         and not numbers_columns
@@ -171,7 +173,8 @@ def _read_regular(sheet: Sheet, width: int) -> None:
     if skipped and (not used or any(len(sheet.dialect.split(line)) != width for line in sheet.lines)):
         raise ValueError("rows differ in length")
     only: dict[str, Any] = {"usecols": used} if skipped else {}
-    sheet.numbers = np.loadtxt(lines, delimiter=separator, comments=None, quotechar='"', ndmin=2, **only)
+    quote = '"' if '"' in lines[0] else None  # looking for quotes slows the parser
+    sheet.numbers = np.loadtxt(lines, delimiter=separator, comments=None, quotechar=quote, ndmin=2, **only)
     if skipped:
         found, sheet.numbers = sheet.numbers, np.full((len(lines), width), np.nan)
         sheet.numbers[:, used] = found
@@ -186,19 +189,16 @@ def _read_irregular(sheet: Sheet, width: int, written: list[str]) -> None:
     numbers, odd = np.full((len(sizes), width), np.nan), []
     kept: list[str] = []
     for line in sheet.lines:
-        cells = dialect.split(line)
-        row = _plain_numbers(cells, dialect.decimal) or dialect.numbers(line)
+        row = dialect.numbers(line)
         if None in row and not _is_data(row, sheet.worded):
             continue
-        if len(row) <= 2 < width <= 14:  # a frame's number or count, between rows of joints
+        if len(row) <= (4 if width > 9 and sheet.worded else 2) < width <= 30:  # a heading between rows of joints
             continue
         if any(value == value for value in row[width:]):  # its cells are out of place
             odd.append((line, f"has {len(row)} cells where the others have {width}"))
             row = []
-        elif None in row and (
-            stray := [cells[i] for i, value in enumerate(row) if value is None and i not in sheet.worded]
-        ):
-            odd.append((line, f"has '{stray[0].strip()[:20]}' where a number belongs"))
+        elif None in row and (stray := [i for i, value in enumerate(row) if value is None and i not in sheet.worded]):
+            odd.append((line, f"has '{dialect.split(line)[stray[0]].strip()[:20]}' where a number belongs"))
         elif 3 < len(row) < width - 1 and counts[len(row)] == 1 and line is not sheet.lines[-1]:
             odd.append((line, f"has {len(row)} cells where the others have {width}"))
             row = []
@@ -208,7 +208,15 @@ def _read_irregular(sheet: Sheet, width: int, written: list[str]) -> None:
     def place(line: str) -> str:
         return f"Line {written.index(line) + 1}" if line in written else "A line"
 
-    if kept and kept[-1] is sheet.lines[-1] and counts[sizes[-1]] == 1 and sizes[-1] < width - 1:
+    if not kept:
+        raise RecordingError(_NO_ROWS)
+    # A finished last line with only a time is a frame with nobody in it.
+    if (
+        kept[-1] is sheet.lines[-1]
+        and counts[sizes[-1]] == 1
+        and sizes[-1] < width - 1
+        and (written[-1] or sizes[-1] > 3)
+    ):
         raise RecordingError(f"{place(kept[-1])}, the last, is cut off. Export the file again, or delete that line.")
     if odd:
         others = f", and {len(odd) - 1} more lines have such faults" if len(odd) > 1 else ""

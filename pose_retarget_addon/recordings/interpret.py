@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -31,7 +32,7 @@ from .options import METRES_PER_UNIT, ReadOptions
 from .people import keep_one_person
 from .timing import work_out_times
 
-_SAMPLE = 120
+_SAMPLE = 80
 _UNIT_NAMES = {
     "m": "metres",
     "dm": "decimetres",
@@ -45,6 +46,7 @@ _UNLISTED = Layout("", "Named joints", (), (), ("+X", "-Z", "+Y"))
 
 def interpret(capture: Capture, options: ReadOptions, name: str) -> Take:
     person = keep_one_person(capture, options.person)
+    _place_numbered(capture, options.layout)
     sample = sample_of(capture.points, _SAMPLE)
     if not len(sample):
         raise RecordingError("Nobody was tracked in it: every joint is zero or missing. Choose another recording.")
@@ -87,6 +89,25 @@ def interpret(capture: Capture, options: ReadOptions, name: str) -> Take:
     )
 
 
+def _place_numbered(capture: Capture, chosen: str | None) -> None:
+    """Where only some joints were saved, such as MediaPipe's 11 to 32, each goes to the place of its number."""
+    matches = [re.fullmatch(r"\D*(\d{1,2})", name) for name in capture.names or ()]
+    numbers = [int(match[1]) for match in matches if match]
+    if len(set(numbers)) < max(len(matches), 12) or max(numbers) <= len(numbers):
+        return
+
+    def placed(values: np.ndarray, size: int) -> np.ndarray:
+        full = np.full((len(values), size, *values.shape[2:]), np.nan)
+        full[:, numbers] = values
+        return full
+
+    sample = sample_of(capture.points, _SAMPLE)
+    sizes = [size for size in layouts_by_size() if 0 < size - max(numbers) <= 8]
+    if size := min(sizes, key=lambda size: best_layout(placed(sample, size), chosen)[1], default=0):
+        capture.points, capture.names = placed(capture.points, size), None
+        capture.confidence = None if capture.confidence is None else placed(capture.confidence, size)
+
+
 def _identify(
     capture: Capture, sample: np.ndarray, chosen: str | None
 ) -> tuple[Layout, tuple[str, ...], list[int], str]:
@@ -107,9 +128,10 @@ def _identify(
         ):
             capture.warnings.append("These are skin markers, not joint centres, so the pose is only approximate.")
         return layout, tuple(joints[i] for i in order), order, "chosen" if chosen else "from its joints' names"
-    layout, misfit = best_layout(sample, chosen)
-    if layout and (chosen or misfit < NOT_A_BODY):
-        return layout, layout.joints, list(range(len(layout.joints))), "chosen" if chosen else "from its bone lengths"
+    layout, misfit = best_layout(sample, chosen or capture.layout)
+    if layout and (chosen or capture.layout or misfit < NOT_A_BODY):
+        how = "chosen" if chosen else "from its format" if capture.layout else "from its bone lengths"
+        return layout, layout.joints, list(range(len(layout.joints))), how
     if chosen:
         wanted = layouts()[chosen]
         raise RecordingError(

@@ -6,20 +6,24 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from .names import squash, unique, words
 
+_PUNCTUATION = re.compile(r"[\W_]+")
 _FILLER = re.compile(
     r"(position|coord|coordinate|joint|landmark|keypoint|point)s?|pos|pose|loc|location|translation|camera|world|global"
-    r"|kp|m|cm|mm"
+    r"|kp|m|cm|mm|w"
 )
 _NOT_POSITION = re.compile(
-    r"orient|rotation|\brot|quat|euler|angle|veloc|accel|color|colour|2d|bbox|floor|\blean|\b(vel|acc|q|ori)\b"
+    r"orient|rotation|\brot|quat|euler|angle|veloc|accel|color|colour|2d|bbox|floor|\blean|\b(vel|acc|q|o|ori)\b"
 )
 _IN_IMAGE = re.compile(r"depth|pixel|image|screen|norm|proj")
-_IN_SPACE = re.compile(r"world|camera|global|real|3d")
+_IN_SPACE = re.compile(r"world|camera|global|real|3d|\bw\b")
 _CONFIDENCE = "trackingstate|confidencelevel|confidence|visibility|likelihood|state|status|tracked|score|conf|vis|c|v"
 _CONFIDENCE_PATTERNS = (re.compile(f"(.*?)(?:{_CONFIDENCE})"), re.compile(f"(?:{_CONFIDENCE})(.*)"))
+_MOST_IN_A_ROW = 8  # people
+_OWNERS = (re.compile(r"(\D*+\d+|[^:]++:)(.+)"), re.compile(r"()(.+(?=\.\d$)|.+).*"))  # pandas numbers repeats
 
 # What a row can say about itself. Earlier patterns are preferred.
 _ROLES = {
@@ -35,13 +39,14 @@ _ROLES = {
         "id|idx",
     ),
     "joint": (
-        r"(joint|landmark|keypoint|marker|bone|point|(body)?part)(name|type)?|name",
+        r"(joint|landmark|keypoint|marker|bone|point|(body)?part)(name|type)?|name|key",
         r"(joint|landmark|keypoint|marker|bone|point|kp|lm)(id|idx|index|no|num|number)",
         "id|idx|index|type|label",
     ),
     "rate": (
         r"(video|source|mocap|capture|data|export)?(fps|framerate|frequency|framespersecond|sampl(e|ing)rate|rate)(hz)?",
     ),
+    "step": ("frame(time|duration|interval)|dt|deltatime|timestep",),
     "hand_l": ("lefthandstate|handleftstate",),
     "hand_r": ("righthandstate|handrightstate",),
 }
@@ -60,8 +65,14 @@ class Point:
 def with_role(labels: Sequence[str], role: str) -> list[int]:
     """The columns whose labels give them a role, likeliest first."""
     plain = [squash(label) for label in labels]
-    found = [i for pattern in map(re.compile, _ROLES[role]) for i, name in enumerate(plain) if pattern.fullmatch(name)]
+    patterns = map(re.compile, _ROLES[role])
+    found = [i for pattern in patterns for i, name in enumerate(plain) if name and pattern.fullmatch(name)]
     return list(dict.fromkeys(found))
+
+
+@lru_cache(maxsize=4096)
+def has_role(label: str) -> bool:
+    return any(with_role([label], role) for role in _ROLES)
 
 
 def time_unit_of(label: str) -> str | None:
@@ -78,23 +89,41 @@ def preference(label: str) -> int:
 
 def find_points(labels: Sequence[str]) -> list[Point]:
     """Labels that differ only in x, y and z make a point. Of several sets of points, the best is kept."""
-    lower = unique([re.sub(r"[\W_]+", " ", label).strip().lower() for label in labels])
-    cased = unique([re.sub(r"[\W_]+", " ", label).strip() for label in labels])
+    spaced = [_PUNCTUATION.sub(" ", label).strip() for label in labels]
+    lower, cased = unique([label.lower() for label in spaced]), unique(spaced)
     index = {label: i for i, label in enumerate(lower)}
     found: list[tuple[tuple[bool, int], Point]] = []
     for i, label in enumerate(lower):
         for at in (match.start() for match in re.finditer("x", label)):
             y, z, w = (index.get(label[:at] + axis + label[at + 1 :]) for axis in "yzw")
             stem = f"{cased[i][:at]} {cased[i][at + 1 :]}"
-            if y is not None and (preference(stem) >= 0 or (z is None and "2" in stem)):
+            if y is not None and ((worth := preference(stem)) >= 0 or (z is None and "2" in stem)):
                 point = Point(_bare(stem), [i, y] if z is None else [i, y, z], w)
-                found.append(((z is not None, preference(stem)), point))
+                found.append(((z is not None, worth), point))
     # A lone point of a better kind, such as a camera's place, must not displace the joints.
     counts = Counter(rank for rank, _ in found)
     best = max(counts, key=lambda rank: (counts[rank] >= 4, rank), default=None)
     points = [point for rank, point in found if rank == best]
     _add_confidence(points, cased)
     return _in_number_order(points)
+
+
+def columns_by_person(labels: Sequence[str]) -> dict[str, dict[str, int]]:
+    """For a row of several people, each one's columns by their labels without the person; otherwise nothing.
+
+    People are told apart by a prefix (Body1_, Ann:), or by the same labels coming again.
+    """
+    for pattern in _OWNERS:
+        owners: dict[str, dict[str, int]] = {}
+        for column, label in enumerate(labels):
+            if match := pattern.fullmatch(label):
+                seen = owners.setdefault(match[2], {})
+                seen[match[1].strip(" :") or str(len(seen) + 1)] = column
+        shared = {rest: seen for rest, seen in owners.items() if 2 <= len(seen) <= _MOST_IN_A_ROW}
+        if len(shared) >= 36 and sum(len(point.columns) == 3 for point in find_points(list(shared))) >= 12:
+            people = max(shared.values(), key=len)
+            return {who: {rest: seen[who] for rest, seen in shared.items() if who in seen} for who in people}
+    return {}
 
 
 def _bare(label: str) -> str:

@@ -27,6 +27,10 @@ def squash(name: str) -> str:
     return "".join(words(name))
 
 
+def _without_owner(name: str) -> str:
+    return name.rstrip(":").rpartition(":")[2]
+
+
 @cache
 def _vocabulary() -> dict[str, list[str]]:
     """Our joints, each with the canonical names that can mean it."""
@@ -47,7 +51,7 @@ def _known() -> frozenset[str]:
 @lru_cache(maxsize=8192)
 def canonical(name: str) -> str:
     """LeftHip, HIP_LEFT, LHip and hip.L all give hip_l."""
-    plain = squash(name.rpartition(":")[2]).removesuffix("study")  # OpenCap ends its markers so
+    plain = squash(_without_owner(name)).removesuffix("study")  # OpenCap ends its markers so
     for pattern in _SIDE if plain not in _known() else ():
         if (match := pattern.fullmatch(plain)) and (sided := f"{match['stem']}_{match['side'][0]}") in _known():
             return sided
@@ -56,7 +60,7 @@ def canonical(name: str) -> str:
 
 def _canonical_names(names: Sequence[str]) -> list[str]:
     """Without the words that most of the names begin or end with, such as a character's name."""
-    parts = [words(name.rpartition(":")[2]) for name in names]
+    parts = [words(_without_owner(name)) for name in names]
     for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
         while common := Counter(part[end] for part in parts if len(part) > 1).most_common(1):
             if common[0][1] < 0.7 * len(parts):

@@ -15,8 +15,8 @@ import numpy as np
 from ..core.errors import RecordingError
 from .arrangement import arrange
 from .capture import Capture, codes_of
-from .cells import number
-from .labels import preference, with_role
+from .cells import clock_seconds, is_clock, number
+from .labels import has_role, preference, with_role
 from .limits import MAX_JOINTS, MAX_NESTING, check_nesting, check_unpacked
 from .names import are_joint_names, words
 from .tables import Table, describe_rows, from_table
@@ -24,7 +24,7 @@ from .tables import Table, describe_rows, from_table
 _FEWEST_JOINTS = 8
 _Facts = dict[str, Any]
 _CONTAINERS = (list, dict, np.ndarray)
-_HOLDS_POINT = re.compile("pos|loc|trans|coord|point|xyz|world", re.IGNORECASE)
+_HOLDS_POINT = re.compile("pos|loc|trans|coord|point|xyz|world|^p$|^value$", re.IGNORECASE)
 _HOLDS_SCORES = re.compile("score|conf|visib", re.IGNORECASE)
 
 
@@ -37,7 +37,7 @@ class _Body:
 
 def parse_json(text: str) -> Any:
     """One document, or several in a row as JSON Lines has them."""
-    decoder, gap, documents, at = json.JSONDecoder(), re.compile(r"[\s,]*"), [], 0
+    decoder, gap, documents, at = json.JSONDecoder(object_hook=_with_axes_joined), re.compile(r"[\s,]*"), [], 0
     try:
         while (at := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             document, at = decoder.raw_decode(text, at)
@@ -53,19 +53,48 @@ def parse_json(text: str) -> Any:
     return documents[0] if len(documents) == 1 else documents
 
 
+def _with_axes_joined(node: dict[str, Any]) -> Any:
+    """A list each for x, y and z becomes one list of points."""
+    if not isinstance(node.get("x"), list):
+        return node
+    try:
+        points = np.stack([np.array(node[axis], float) for axis in "xyz"], axis=-1)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return node
+    rest = {key: value for key, value in node.items() if key not in ("x", "y", "z")}
+    return rest | {"positions": points} if rest else points
+
+
 def read_nested(document: Any, layout: str | None) -> Capture:
     """From the likeliest part of the document that holds joints."""
     _measure(document, 0, {})
     parts = list(_parts(document, "", {}))
+    beside = [(path.rpartition(".")[2], value) for path, value, _ in parts]
+    names = next(filter(None, (_joint_names(value) for _, value in beside)), ())
     refusals = []
     for _, part, facts in sorted(parts, key=lambda part: _rank(part[0]), reverse=True):
         try:
-            if capture := _read_part(part, facts, layout):
-                _add_facts(capture, [(path.rpartition(".")[2], value) for path, value, _ in parts])
+            if capture := _read_part(part, facts, layout, names):
+                _add_facts(capture, beside)
                 return capture
         except RecordingError as refusal:
             refusals.append(refusal)
     raise refusals[0] if refusals else RecordingError("It holds no joints. Choose a recording of joint positions.")
+
+
+def _joint_names(value: Any) -> tuple[str, ...]:
+    items = list(value.values()) if isinstance(value, dict) else value
+    named = _is_series(items) and len(items) <= MAX_JOINTS and all(isinstance(item, str) for item in items)
+    return tuple(map(str, items)) if named and are_joint_names(items) else ()
+
+
+def _numbers(values: np.ndarray, layout: str | None, names: tuple[str, ...]) -> Capture:
+    """Joints that are named beside their numbers need no known order."""
+    if names and values.shape[1:] == (len(names), 3):
+        return Capture(values.astype(float), names=names)
+    capture = arrange(values, layout)
+    capture.names = names if len(names) == capture.points.shape[1] else None
+    return capture
 
 
 def _measure(node: Any, depth: int, sizes: dict[int, int]) -> int:
@@ -107,13 +136,15 @@ def _parts(node: Any, path: str, facts: _Facts) -> Iterator[tuple[str, Any, _Fac
 
 
 def _plain_values(node: dict[str, Any]) -> _Facts:
-    return {key: value for key, value in node.items() if not isinstance(value, _CONTAINERS)}
+    return {key: value for key, value in node.items() if not isinstance(value, _CONTAINERS) and has_role(key)}
 
 
-def _is_numbered(node: dict[str, Any]) -> bool:
+def _is_numbered(node: Any) -> bool:
     """Keys such as "0" or "frame_12" make a dictionary a list, unless they hold whole takes, as arr_0 does."""
-    if any(isinstance(value, np.ndarray) and value.size > 600 for value in node.values()):
+    if not isinstance(node, dict) or any(isinstance(value, np.ndarray) and value.size > 600 for value in node.values()):
         return False
+    if len(node) > 6 and len({re.sub(r"\d+", "0", key) for key in node}) == 1:
+        return True
     return bool(node) and all(re.search(r"\d(\.[a-z]{3,4})?$", key) for key in node)
 
 
@@ -125,29 +156,32 @@ def _names_joints(keys: tuple[str, ...]) -> bool:
     )
 
 
-def _read_part(part: Any, facts: _Facts, layout: str | None) -> Capture | None:
+def _read_part(part: Any, facts: _Facts, layout: str | None, names: tuple[str, ...]) -> Capture | None:
     if isinstance(part, list) and part and isinstance(part[0], list | np.ndarray | float):
         with suppress(TypeError, ValueError, OverflowError):  # ragged, or of dictionaries
             part = np.array(part, float)
     if isinstance(part, np.ndarray):
-        return arrange(part, layout) if part.dtype.kind in "fiu" and part.size >= 30 else None
+        return _numbers(part, layout, names) if part.dtype.kind in "fiu" and part.size >= 30 else None
     if isinstance(part, dict) and _names_joints(tuple(part)):
-        columns = {key: value for key, value in part.items() if _is_series(value) and len(value) > 4}
+        listed = {key: [*value.values()] if _is_numbered(value) else value for key, value in part.items()}
+        columns = {key: value for key, value in listed.items() if _is_series(value) and len(value) > 4}
         if len(columns) >= _FEWEST_JOINTS:  # a series a joint
             part = [dict(zip(columns, frame, strict=True)) for frame in zip(*columns.values(), strict=False)]
     if isinstance(part, list) and all(_is_joint(item) and isinstance(item, dict) for item in part) and part:
         return from_table(_table([_flatten(item, "", {}) for item in part]), layout)
     bodies = list(_bodies(part, facts, ()))
-    return _read_bodies(bodies, layout) if bodies else None
+    return _read_bodies(bodies, layout, names) if bodies else None
 
 
 def _is_joint(node: Any) -> bool:
     if isinstance(node, dict):
+        if any(isinstance(value, _CONTAINERS) and len(value) > 16 for value in node.values()):
+            return False  # a whole body, with its own position beside its joints
         keys = {key.lower() for key in node}
         if len(keys) < 24 and any(key.endswith("x") and f"{key[:-1]}y" in keys for key in keys):
             return True
-        return any(_is_joint(value) for key, value in node.items() if _HOLDS_POINT.search(key))
-    return _is_series(node) and 2 <= len(node) <= 14 and not isinstance(node[0], _CONTAINERS)
+        return any(_is_joint(value) for key, value in node.items() if _HOLDS_POINT.search(key) or len(node) == 1)
+    return _is_series(node) and 2 <= len(node) <= 14 and not any(isinstance(item, _CONTAINERS) for item in node)
 
 
 def _is_series(node: Any) -> bool:
@@ -167,6 +201,8 @@ def _bodies(node: Any, facts: _Facts, place: tuple[int, ...]) -> Iterator[_Body]
     if isinstance(node, list):
         if _is_body(node):
             yield _Body(node, facts, place)
+        elif len(node) == 2 and isinstance(node[0], int | float):
+            yield from _bodies(node[1], facts | {"time": node[0]}, place)
         else:
             for i, item in enumerate(node):
                 yield from _bodies(item, facts, (*place, i))
@@ -175,8 +211,16 @@ def _bodies(node: Any, facts: _Facts, place: tuple[int, ...]) -> Iterator[_Body]
             yield _Body(node, facts | _plain_values(node), place)
         elif _is_numbered(node):
             numbers = {key: float(re.findall(r"\d+(?:\.\d+)?", key)[-1]) for key in node}
+            if all(map(is_clock, node)):
+                numbers = dict(zip(node, clock_seconds(list(node)), strict=True))
             for i, key in enumerate(sorted(node, key=numbers.__getitem__)):
-                label = "body" if len(node) <= 6 else "time" if "." in key and key[-1].isdigit() else "frame"
+                label = (
+                    "body"
+                    if len(node) <= 6
+                    else "frame"
+                    if re.search("[a-zA-Z]", key) and not is_clock(key)
+                    else "time"
+                )
                 yield from _bodies(node[key], facts | {label: key if label == "body" else numbers[key]}, (*place, i))
         elif node.get("tracked") is not False:
             facts = facts | _plain_values(node)
@@ -189,11 +233,11 @@ def _bodies(node: Any, facts: _Facts, place: tuple[int, ...]) -> Iterator[_Body]
                     return
 
 
-def _read_bodies(bodies: list[_Body], layout: str | None) -> Capture:
+def _read_bodies(bodies: list[_Body], layout: str | None, names: tuple[str, ...]) -> Capture:
     first = bodies[0].joints
     if isinstance(first, list) and not any(isinstance(joint, dict) for joint in first):
         bodies = [body for body in bodies if isinstance(body.joints, list) and len(body.joints) == len(first)]
-        capture = _read_arrays(bodies, layout)
+        capture = _read_arrays(bodies, layout, names)
     else:
         capture = from_table(_table([_flatten(body.joints, "", {}) for body in bodies]), layout)
     if len(capture.points) != len(bodies):
@@ -214,7 +258,7 @@ def _read_bodies(bodies: list[_Body], layout: str | None) -> Capture:
     return capture
 
 
-def _read_arrays(bodies: list[_Body], layout: str | None) -> Capture:
+def _read_arrays(bodies: list[_Body], layout: str | None, names: tuple[str, ...]) -> Capture:
     each = next((len(joint) for joint in bodies[0].joints if isinstance(joint, list)), 0)
     blank = [None] * each if each else None
     try:
@@ -223,7 +267,7 @@ def _read_arrays(bodies: list[_Body], layout: str | None) -> Capture:
         )
     except (TypeError, ValueError, OverflowError) as error:
         raise RecordingError("Its joints are not all lists of the same few numbers. Export it again.") from error
-    capture = arrange(values, layout)
+    capture = _numbers(values, layout, names)
     capture.stamps = None if each else capture.stamps
     try:
         scores = np.array([body.facts["scores"] for body in bodies], float)
@@ -273,18 +317,19 @@ def _table(records: list[_Facts]) -> Table:
 
 
 def _add_facts(capture: Capture, values: list[tuple[str, Any]]) -> None:
-    """The rate, times, confidence and joint names that stand beside the joints."""
+    """The rate, times and confidence that stand beside the joints."""
     rows, joints = capture.points.shape[:2]
     keys = [key for key, _ in values]
+    for i in with_role(keys, "step")[:1]:
+        if isinstance(step := values[i][1], float) and 0 < step < 1:
+            capture.rate = 1 / step
     for i in with_role(keys, "rate")[:1]:
         capture.rate = number(str(values[i][1]).strip("[]"))
     for key, value in values:
         items = list(value.values()) if isinstance(value, dict) else value
-        if not _is_series(items) or len(items) not in (rows, joints):
+        if not _is_series(items) or len(items) != rows:
             continue
-        if len(items) == joints and all(isinstance(item, str) for item in items):
-            capture.names = tuple(map(str, items)) if are_joint_names(items) else capture.names
-        elif len(items) == rows and all(isinstance(item, int | float | np.number | str) for item in items):
+        if all(isinstance(item, int | float | np.number | str) for item in items):
             describe_rows(capture, _table([{key.removesuffix("s"): item} for item in items]))
         elif (
             getattr(items, "shape", ()) == (rows, joints)

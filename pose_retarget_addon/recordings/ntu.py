@@ -25,6 +25,7 @@ def read_ntu(text: str) -> Capture:
             raise RecordingError("Nobody is in any of its frames. Choose another recording.")
         values = np.loadtxt(joint_lines, ndmin=2, comments=None).reshape(len(bodies), joints, -1)
         capture = Capture(values[..., [0, 1, 2]], frames=np.array(frames, float), rate=30, units="m")
+        capture.layout = "kinect_v2" if joints == 25 else None
         capture.people = np.array([body[0] for body in bodies])
         if values.shape[-1] == 12 and all(len(body) == 10 for body in bodies):
             capture.confidence = values[..., 11]

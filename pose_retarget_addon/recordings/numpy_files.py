@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import math
 import pickle
+import pickletools
 import zipfile
 import zlib
 from collections import OrderedDict
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import RecordingError
-from .limits import check_unpacked
+from .limits import check_nesting, check_unpacked
 
 _DAMAGED = "It is cut off or is not a NumPy file. Save it again with numpy.save or numpy.savez."
 
@@ -97,22 +98,28 @@ class _PlainUnpickler(pickle.Unpickler):
 
 def _unpickle(stream: io.BytesIO) -> Any:
     try:
-        return _plain(_PlainUnpickler(stream, encoding="latin-1").load(), {})
+        # The unpickler sets memory aside for whatever length or memo index it is told, so those are checked first.
+        data = stream.read()
+        for code, argument, _ in pickletools.genops(data):
+            if code.name.endswith("PUT") and int(argument or 0) > len(data):
+                raise RecordingError(_DAMAGED)
+        return _plain(_PlainUnpickler(io.BytesIO(data), encoding="latin-1").load(), {}, 0)
     except RecordingError:
         raise
     except Exception as error:  # a damaged pickle can raise anything
         raise RecordingError(_DAMAGED) from error
 
 
-def _plain(value: Any, seen: dict[int, Any]) -> Any:
+def _plain(value: Any, seen: dict[int, Any], depth: int) -> Any:
     """Without the stand-ins. A pickle may refer to one container many times, so each is converted once."""
+    check_nesting(depth)
     if id(value) not in seen:
         if isinstance(value, _Array):
-            seen[id(value)] = _plain(value[0], seen)
+            seen[id(value)] = _plain(value[0], seen, depth + 1)
         elif isinstance(value, dict):
-            seen[id(value)] = {str(key): _plain(item, seen) for key, item in value.items()}
+            seen[id(value)] = {str(key): _plain(item, seen, depth + 1) for key, item in value.items()}
         elif isinstance(value, list | tuple):
-            seen[id(value)] = [_plain(item, seen) for item in value]
+            seen[id(value)] = [_plain(item, seen, depth + 1) for item in value]
         else:
             return value
     return seen[id(value)]

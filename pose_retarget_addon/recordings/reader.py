@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from .storage import MARK, take_from_arrays
 from .tables import read_delimited, read_trc
 
 _WORK_IT_OUT = ReadOptions()
+_NTU_START = re.compile(r"(\d+ *\n){2,}\d+( \S+){9} *\n25 *\n")
 _EXPORT_INSTEAD = {".c3d": "TRC", ".xlsx": "CSV", ".xls": "CSV", ".fbx": "BVH", ".pkl": ".npy", ".mat": "CSV"}
 
 
@@ -62,7 +64,7 @@ def _read(path: Path, options: ReadOptions) -> Capture | Take:
         return read_bvh(text)
     if suffix == ".trc" or start.startswith("pathfiletype"):
         return read_trc(text)
-    if suffix == ".skeleton":
+    if suffix == ".skeleton" or _NTU_START.match(start):
         return read_ntu(text)
     if suffix in (".json", ".jsonl", ".ndjson") or start.startswith(('{"', "[{")):
         return read_nested(parse_json(text), options.layout)

@@ -12,9 +12,9 @@ from ..core.errors import RecordingError
 from .anatomy import flat_error
 from .arrangement import arrange
 from .capture import Capture, codes_of, cut_off_error
-from .cells import clock_seconds, number
+from .cells import clock_seconds, is_clock, number
 from .delimited import Sheet, read_sheet
-from .labels import Point, find_points, time_unit_of, with_role
+from .labels import Point, columns_by_person, find_points, time_unit_of, with_role
 from .limits import check_joints, check_unpacked
 from .names import are_joint_names, squash
 
@@ -62,23 +62,61 @@ def _worth(points: list[Point]) -> tuple[bool, int]:
 
 def _unlabelled(sheet: Sheet, labels: list[str], layout: str | None) -> Capture:
     numbers = sheet.numbers
-    texts = {column: sheet.text(column) for column in sorted(sheet.worded)[:3]}
-    for column, cells in texts.items():
-        if numbers.shape[1] < 16 and are_joint_names(list(dict.fromkeys(cells[:200]))):  # a row a joint
-            labels = ([""] * column + ["joint", "x", "y", "z", "state"] + [""] * 16)[: numbers.shape[1]]
-            labels[0] = labels[0] or "time"
-            return from_table(Table(labels, numbers, sheet.text), layout)
-        if not np.isnan(clock_seconds(cells[0])):
-            numbers[:, column] = [clock_seconds(cell) for cell in cells]
-    filled = np.flatnonzero(np.isfinite(numbers).any(axis=0))
-    empty_ends = slice(filled[0], filled[-1] + 1) if len(filled) else slice(0)
-    capture = arrange(numbers[:, empty_ends], layout)
+    if inline := _labels_from_rows(sheet):
+        return from_table(Table(inline, numbers, sheet.text), layout)
+    first = sheet.dialect.split(sheet.lines[0])
+    for column in [column for column, cell in enumerate(first[: numbers.shape[1]]) if is_clock(cell)][:3]:
+        numbers[:, column] = clock_seconds(sheet.text(column))
+    capture = arrange(numbers, layout)
     if labels and len(capture.points) == len(numbers):
         describe_rows(capture, Table(labels, numbers, sheet.text))
     return capture
 
 
+def _labels_from_rows(sheet: Sheet) -> list[str]:
+    """Where rows name their joints, the first fractions after a name are its position. Otherwise nothing."""
+    some, width = sheet.numbers[:200], sheet.numbers.shape[1]
+    rows = [(sheet.dialect.split(line) + [""] * width)[:width] for line in sheet.lines[:200]] if sheet.worded else []
+    worded = sorted(sheet.worded)
+    if are_joint_names([rows[0][column] for column in worded]):
+        names = {column: rows[0][column] for column in worded if not is_clock(rows[0][column])}
+    else:  # a row a joint
+        names = {column: "" for column in worded[:3] if are_joint_names(list({row[column] for row in rows}))}
+    fractional, numeric = (some % 1 > 0).any(axis=0), np.isfinite(some).any(axis=0)
+    labels = ["time", *[""] * (width - 1)]
+    for column, name in names.items():
+        after = [i for i in range(column + 1, min(column + 12, width)) if numeric[i]]
+        position = ([i for i in after if fractional[i]] or after)[:3]
+        states = [
+            i for i in after[:4] if i not in position and 0 <= np.nanmin(some[:, i]) <= np.nanmax(some[:, i]) <= 3
+        ]
+        labels[column] = "" if name else "joint"
+        for i, field in zip(position + states, "xyzc", strict=False):
+            labels[i] = f"{name} {field}"
+    return labels if names else []
+
+
+def _row_a_person(table: Table, people: dict[str, dict[str, int]]) -> Table:
+    """From a row a frame. Where the people have no ids of their own, their places in the row stand in."""
+    own = [label for label in next(iter(people.values())) if all(label in each for each in people.values())]
+    taken = {column for each in people.values() for column in each.values()}
+    common = [column for column in range(len(table.labels)) if column not in taken]
+    columns = np.array([[each[label] for label in own] + common for each in people.values()])
+    frames = np.arange(len(table.numbers)).repeat(len(people))
+    numbers = np.column_stack([table.numbers[:, columns].reshape(len(frames), -1), frames, frames * np.nan])
+
+    def text(column: int) -> list[str]:
+        if column >= columns.shape[1]:
+            return list(people) * len(table.numbers)
+        return [cell for cells in zip(*map(table.text, columns[:, column]), strict=True) for cell in cells]
+
+    labels = [*own, *(table.labels[column] for column in common), "frame", "idx"]
+    return Table(labels, numbers, text)
+
+
 def from_table(table: Table, layout: str | None, points: list[Point] | None = None) -> Capture:
+    if people := columns_by_person(table.labels):
+        table, points = _row_a_person(table, people), None
     points = points or find_points(table.labels)
     if not points:
         raise RecordingError("It holds no joints: nothing in it is labelled x, y and z. Choose a recording of joints.")
@@ -105,7 +143,7 @@ def describe_rows(capture: Capture, table: Table) -> None:
     for column in with_role(table.labels, "time"):
         stamps, unit = table.numbers[:, column], time_unit_of(table.labels[column])
         if np.isnan(stamps).mean() > 0.5:
-            stamps, unit = np.array([clock_seconds(cell) for cell in table.text(column)]), "s"
+            stamps, unit = clock_seconds(table.text(column)), "s"
         # A loose label such as "inference_time" must also behave as a clock does.
         if _varies(stamps) and (squash(table.labels[column]) in ("time", "timestamp") or _runs_one_way(stamps)):
             capture.stamps, capture.time_unit = stamps, unit
@@ -171,7 +209,7 @@ def _from_long(table: Table, point: Point, layout: str | None) -> Capture:
     rows.keep(np.unique(body, return_index=True)[1])
     rows.points = gathered[..., :3]
     rows.confidence = None if point.confidence is None else gathered[..., 3]
-    rows.names = None if numbered else tuple(names.tolist())
+    rows.names = tuple(f"{name:.0f}" if numbered else name for name in names.tolist())
     return rows
 
 

@@ -46,6 +46,9 @@ FILES = {
     "take.jsonl": "\n".join(
         json.dumps({"people": [{"pose": frame.round(3).tolist()}] * 2}) for frame in COCO[:5]
     ).encode(),
+    "people.csv": table(
+        [[f"p{who}_{axis}{j}" for who in (1, 2) for j in range(17) for axis in "xyz"], *COCO[:8].reshape(4, -1)]
+    ).encode(),
     "take.bvh": bvh_text(str)[0].encode(),
     "take.trc": "\n".join(trc_text().splitlines()[:12]).encode(),
     "take.skeleton": ntu_text([[(1, points)] for points in as_written("kinect_v2")[:4]]).encode(),
@@ -176,6 +179,15 @@ def test_limits(read, monkeypatch):
         repeated = [repeated] * 10
     with pytest.raises(RecordingError, match="past the limit"):
         read("take.npy", pickled(repeated))
+
+    deep = []
+    for _ in range(40):
+        deep = [deep]
+    with pytest.raises(RecordingError, match="nested more than 32"):
+        read("take.npy", pickled(deep))
+    far_memo = pickle.EMPTY_LIST + pickle.LONG_BINPUT + (10**6).to_bytes(4, "little") + pickle.STOP
+    with pytest.raises(RecordingError, match="not a NumPy file"):
+        read("take.npy", pickled(None).removesuffix(pickle.dumps(None)) + far_memo)
 
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10_000)
     buffer = io.BytesIO()

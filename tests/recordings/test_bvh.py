@@ -1,3 +1,4 @@
+import re
 from itertools import permutations
 
 import numpy as np
@@ -68,3 +69,18 @@ def test_a_leading_t_pose_is_reported_and_can_be_dropped(read):
 
 def test_a_first_frame_that_is_no_t_pose_stays(read):
     assert len(read("take.bvh", bvh_text(motionbuilder)[0], drop_t_pose=True)) == 20
+
+
+@pytest.mark.parametrize("in_place_of_offset", [True, False])
+def test_position_channels_on_every_joint(read, in_place_of_offset):
+    text, truth = bvh_text(motionbuilder)
+    hierarchy, motion = text.split("0.0166667\n")
+    offsets = np.array(re.findall(r"OFFSET (\S+) (\S+) (\S+)\nCHANNELS 3", hierarchy), float)
+    rows = [
+        [*row[:6], *np.hstack([offsets * in_place_of_offset + 1e-9, row[6:].reshape(-1, 3)]).ravel()]
+        for row in np.loadtxt(motion.splitlines())
+    ]
+    hierarchy = hierarchy.replace("CHANNELS 3", "CHANNELS 6 Xposition Yposition Zposition")
+    assert_matches(
+        read("take.bvh", "\n".join([hierarchy + "0.0166667", *(" ".join(map(str, r)) for r in rows)])), truth
+    )

@@ -61,6 +61,14 @@ def test_up_holds_for_someone_who_mostly_does_not_stand(read, posture, up):
     assert (take.findings["Up"], take.findings["Handedness"]) == (up, "right-handed")
 
 
+@pytest.mark.parametrize("place", [(0, 0, 0), (0, 3, -1.2)])
+@pytest.mark.parametrize("posture", ["seated", "face down", "face up", "upside down"])
+def test_up_is_right_or_doubted_for_someone_who_never_stands(read, posture, place):
+    points = posed(posture, 1) + np.random.default_rng(0).normal(place, 0.004, (FRAMES, 22, 3))
+    take = read("take.npy", with_up(points, "+Y"))
+    assert take.findings["Up"] == "+Y" or "or +Y" in take.warnings[0]
+
+
 def test_an_unknown_unit_is_scaled_to_an_adult(read):
     take = read("take.npy", KINECT * 7)
     assert np.linalg.norm(take["knee_l"] - take["hip_l"], axis=1) == pytest.approx(0.42, abs=0.03)
