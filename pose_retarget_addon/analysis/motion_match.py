@@ -1,0 +1,134 @@
+"""How well one motion matches another once they are aligned in time."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..core import rotations as rot
+from ..core.errors import RetargetError
+from ..core.progress import Job, within
+from . import warping
+from .pose_match import CAP, NOTHING_IN_COMMON, MatchSettings, by_segment, capped_angles, known_mean, reaches, turned_to
+from .segments import Motion
+
+LONGEST = 250_000  # frames
+
+
+@dataclass(frozen=True)
+class Repetition:
+    first_frame: float
+    last_frame: float
+    score: float
+    matched: bool
+    speed: float  # 1 is the reference's, and less is slower
+
+
+@dataclass(frozen=True, eq=False)
+class MotionMatch:
+    """Arrays have a value for each of the performer's frames, NaN where that frame was not scored."""
+
+    score: float  # 0 to 1
+    matched: bool
+    angles: dict[str, float | None]  # each chosen segment's mean error in degrees; None where a side lacks it
+    speed: float  # 1 is the reference's, and less is slower
+    repetitions: tuple[Repetition, ...]  # empty unless they were looked for
+    frames: np.ndarray = field(repr=False)
+    times: np.ndarray = field(repr=False)  # seconds from the first frame
+    scores: np.ndarray = field(repr=False)
+    frame_angles: dict[str, np.ndarray] = field(repr=False)
+    reference_frames: np.ndarray = field(repr=False)  # the frame that each was compared with
+    lags: np.ndarray = field(repr=False)  # seconds behind the reference; negative is ahead
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A result with what it was made from, for a report."""
+
+    match: MotionMatch
+    performer: Motion
+    reference: Motion  # mirrored already, if it is to be
+    settings: MatchSettings
+
+
+def require_length(name: str, frames: int) -> None:
+    if frames > LONGEST:
+        raise RetargetError(f'"{name}" has {frames:,} frames, and the most that can be matched is {LONGEST:,}. Cut it.')
+
+
+def compare_motions(
+    performer: Motion, reference: Motion, settings: MatchSettings, repetitions: bool = False
+) -> Job[Comparison]:
+    """Both have the same rate."""
+    reference = reference.mirrored() if settings.mirrored else reference
+    rows = [row for row in settings.rows if _has(performer, row) and _has(reference, row)]
+    if not rows:
+        raise RetargetError(NOTHING_IN_COMMON)
+    take, wanted = (_features(motion, rows, settings.heading_only) for motion in (performer, reference))
+    if not repetitions:
+        paths = [(yield from within(warping.align(take, wanted), 0, 0.9))]
+    elif not warping.moves(wanted):
+        raise RetargetError(f'The chosen segments keep still in "{reference.name}", so it has no repetitions to find.')
+    elif not (paths := (yield from within(warping.find_repetitions(take, wanted), 0, 0.9))):
+        raise RetargetError(
+            f'No repetition of "{reference.name}" was found in "{performer.name}". The reference should be one '
+            "repetition, and the performer between twice as fast and three times as slow."
+        )
+    return Comparison(_measure(performer, reference, settings, paths, repetitions), performer, reference, settings)
+
+
+def _has(motion: Motion, row: int) -> bool:
+    return not np.isnan(motion.vectors[:, row, 0]).all()
+
+
+def _features(motion: Motion, rows: list[int], heading_only: bool) -> np.ndarray:
+    """Directions as the pelvis sees them, with the way up. The distance between two is about their mean angle."""
+    # Which way is up helps to tell moments apart even where it does not count.
+    upward = motion.roots[:, 2:] * (len(rows) ** 0.5 if heading_only else 1)
+    features = np.concatenate([rot.unit(motion.vectors[:, rows]) @ motion.roots, upward], axis=1)
+    features = features.reshape(len(motion), -1) / len(rows) ** 0.5
+    for column in features.T:
+        if (lost := np.isnan(column)).any():
+            column[lost] = np.interp(np.flatnonzero(lost), np.flatnonzero(~lost), column[~lost])
+    return features
+
+
+def _measure(
+    performer: Motion, reference: Motion, settings: MatchSettings, paths: list[np.ndarray], repeated: bool
+) -> MotionMatch:
+    """Every pair on a path counts once, so a part of the reference that was skipped counts too."""
+    own, other = np.concatenate(paths).T
+    paired = performer.frames(own)
+    wanted = turned_to(paired, reference.frames(other), settings.heading_only)
+    angles = capped_angles(paired.vectors[:, settings.rows], wanted[:, settings.rows])
+    scores = 1 - known_mean(angles, axis=1) / CAP
+    score = float(known_mean(scores))
+    if np.isnan(score):
+        raise RetargetError(NOTHING_IN_COMMON)
+
+    def per_frame(values: np.ndarray) -> np.ndarray:
+        known = ~np.isnan(values)
+        with np.errstate(invalid="ignore"):
+            sums, counts = (np.bincount(own[known], weights, len(performer)) for weights in (values[known], None))
+            return sums / counts
+
+    frames = performer.first_frame + np.arange(len(performer))
+    stretches = []
+    for path, its_scores in zip(paths, np.split(scores, np.cumsum([len(path) for path in paths[:-1]])), strict=False):
+        first, last, its_score = path[0, 0], path[-1, 0], float(known_mean(its_scores))
+        speed = float((len(reference) - 1) / (last - first)) if last > first and len(reference) > 1 else 1.0
+        matched = reaches(its_score, settings.threshold)
+        stretches.append(Repetition(float(frames[first]), float(frames[last]), its_score, matched, speed))
+    behind = np.concatenate([path[:, 0] - path[0, 0] - path[:, 1] for path in paths]) / performer.rate
+    return MotionMatch(
+        score=score,
+        matched=reaches(score, settings.threshold),
+        angles=by_segment(known_mean(angles, axis=0), settings),
+        speed=float(np.mean([stretch.speed for stretch in stretches])),
+        repetitions=tuple(stretches) if repeated else (),
+        frames=frames,
+        times=np.arange(len(performer)) / performer.rate,
+        scores=per_frame(scores),
+        frame_angles={segment: per_frame(column) for segment, column in zip(settings.segments, angles.T, strict=True)},
+        reference_frames=reference.first_frame + per_frame(other),
+        lags=per_frame(behind),
+    )

@@ -1,0 +1,85 @@
+"""How well one pose matches another: the angle between each pair of segments, and their mean as a score."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..core import rotations as rot
+from ..core.errors import RetargetError
+from .segments import LINKS, USUAL, Motion, choose
+
+CAP = 90.0  # degrees
+NOTHING_IN_COMMON = "None of the chosen segments is on both the performer and the reference. Choose other segments."
+
+
+@dataclass(frozen=True)
+class MatchSettings:
+    segments: tuple[str, ...] = USUAL  # groups may be given too
+    mirrored: bool = False
+    heading_only: bool = False
+    threshold: float = 0.7
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "segments", choose(self.segments))
+        if not 0 <= self.threshold <= 1:
+            raise RetargetError(f"The threshold is {self.threshold}. Give one from 0 to 1, such as 0.7.")
+
+    @cached_property
+    def rows(self) -> list[int]:
+        return [LINKS.index(segment) for segment in self.segments]
+
+
+@dataclass(frozen=True)
+class PoseMatch:
+    score: float  # 0 to 1
+    matched: bool
+    angles: dict[str, float | None]  # each chosen segment's error in degrees, up to 90; None where a side lacks it
+
+
+def worst_segments(angles: dict[str, float | None], count: int) -> list[tuple[str, float]]:
+    """Those that are visibly off, the worst first."""
+    off = [(segment, angle) for segment, angle in angles.items() if angle is not None and angle >= 0.5]
+    return sorted(off, key=lambda pair: -round(pair[1]))[:count]
+
+
+def turned_to(performer: Motion, reference: Motion, heading_only: bool) -> np.ndarray:
+    """The reference's vectors once it has the performer's root rotation, or only the nearest turn about Z."""
+    turns = performer.roots @ reference.roots.swapaxes(1, 2)
+    if heading_only:
+        heading = np.arctan2(turns[:, 1, 0] - turns[:, 0, 1], turns[:, 0, 0] + turns[:, 1, 1])
+        turns = rot.to_matrix(rot.about(rot.UP, heading))
+    return reference.vectors @ turns.swapaxes(1, 2)
+
+
+def capped_angles(vectors: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Degrees; NaN where either is."""
+    return np.minimum(np.degrees(rot.angle_between(vectors, wanted)), CAP)
+
+
+def known_mean(values: np.ndarray, axis: int | None = None) -> np.ndarray:
+    """As `np.nanmean`, with no warning where nothing is known."""
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.where(known, values, 0).sum(axis) / known.sum(axis)
+
+
+def by_segment(angles: np.ndarray, settings: MatchSettings) -> dict[str, float | None]:
+    pairs = zip(settings.segments, angles.tolist(), strict=True)
+    return {segment: None if math.isnan(angle) else angle for segment, angle in pairs}
+
+
+def reaches(score: float, threshold: float) -> bool:
+    """Bones are stored in single precision, so even the same pose is a hair short of 1."""
+    return score >= threshold - 1e-5
+
+
+def compare_poses(performer: Motion, reference: Motion, settings: MatchSettings) -> tuple[PoseMatch, np.ndarray]:
+    """Each has one frame. Also gives the reference's vectors as they were compared, (links, 3)."""
+    wanted = turned_to(performer, reference.mirrored() if settings.mirrored else reference, settings.heading_only)[0]
+    angles = capped_angles(performer.vectors[0, settings.rows], wanted[settings.rows])
+    score = 1 - float(known_mean(angles)) / CAP
+    if math.isnan(score):
+        raise RetargetError(NOTHING_IN_COMMON)
+    return PoseMatch(score, reaches(score, settings.threshold), by_segment(angles, settings)), wanted

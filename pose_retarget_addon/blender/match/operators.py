@@ -1,0 +1,211 @@
+# mypy: disable-error-code="valid-type"
+"""The match panel's buttons."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy_extras.io_utils import ExportHelper
+
+from ...core.progress import Job
+from .. import ui
+from ..live import session
+from . import watch
+
+if TYPE_CHECKING:
+    from ...analysis.motion_match import Comparison
+
+compared: "Comparison | None" = None
+summary: list[str] = []
+
+
+def forget_comparison() -> None:
+    global compared, summary
+    compared, summary = None, []
+
+
+def _needs_reference(context: Any) -> str | None:
+    return None if context.scene.pose_retarget_match.reference else "Pick a reference first"
+
+
+def _running(context: Any) -> str | None:
+    return "Stop the sequence first" if watch.state.sequence else None
+
+
+def _performance(scene: Any) -> Any:
+    data = scene.pose_retarget.armature.animation_data
+    return scene.pose_retarget_match.performance or (data and data.action)
+
+
+class UseCurrentPose(ui.Operator):
+    bl_idname = "pose_retarget.use_current_pose"
+    bl_label = "Use Current Pose as Reference"
+    bl_description = "Keep the character's pose as a new action, and match it. When live, count down first"
+    obstacle = staticmethod(ui.needs_character)
+
+    def run(self, context: Any) -> str | None:
+        scene = context.scene
+        if watch.seconds_left() is not None:
+            watch.state.capture_at = None
+        elif session.tracking(scene.pose_retarget.armature) is not None:
+            watch.start_countdown(scene)
+        else:
+            return f'"{watch.use_current_pose(scene).name}" is the reference'
+        return None
+
+
+class UseAsset(ui.Operator):
+    bl_idname = "pose_retarget.use_pose_asset"
+    bl_label = "Use as Match Reference"
+    bl_description = "Score the character against this pose asset"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        asset = getattr(context, "asset", None)
+        return None if asset and asset.id_type == "ACTION" else "Select a pose asset first"
+
+    def run(self, context: Any) -> None:
+        from .capture import action_of_asset
+
+        context.scene.pose_retarget_match.reference = action_of_asset(context.asset)
+
+
+class AddStep(ui.Operator):
+    bl_idname = "pose_retarget.add_match_step"
+    bl_label = "Add Step"
+    bl_description = "Add the reference, at the frame being matched, to the end of the sequence"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return _running(context) or _needs_reference(context)
+
+    def run(self, context: Any) -> None:
+        settings = context.scene.pose_retarget_match
+        step = settings.steps.add()
+        step.action, step.frame, _ = watch.target(context.scene)
+        if len(settings.steps) > 1:
+            step.hold = settings.steps[-2].hold
+        settings.step_index = len(settings.steps) - 1
+
+
+class _StepOperator(ui.Operator):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        settings = context.scene.pose_retarget_match
+        return _running(context) if 0 <= settings.step_index < len(settings.steps) else "Select a step first"
+
+
+class RemoveStep(_StepOperator):
+    bl_idname = "pose_retarget.remove_match_step"
+    bl_label = "Remove Step"
+    bl_description = "Take this step out of the sequence. Its action is kept"
+
+    def run(self, context: Any) -> None:
+        settings = context.scene.pose_retarget_match
+        settings.steps.remove(settings.step_index)
+        settings.step_index = max(settings.step_index - 1, 0)
+
+
+class MoveStep(_StepOperator):
+    bl_idname = "pose_retarget.move_match_step"
+    bl_label = "Move Step"
+    bl_description = "Move this step earlier or later in the sequence"
+
+    by: IntProperty(default=1, options={"HIDDEN"})
+
+    def run(self, context: Any) -> None:
+        settings = context.scene.pose_retarget_match
+        place = min(max(settings.step_index + self.by, 0), len(settings.steps) - 1)
+        settings.steps.move(settings.step_index, place)
+        settings.step_index = place
+
+
+class RunSequence(ui.Operator):
+    bl_idname = "pose_retarget.run_match_steps"
+    bl_label = "Start Sequence"
+    bl_description = "Show each pose until it has been held for its time. Press again to stop"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if watch.state.sequence:
+            return None
+        return ui.needs_character(context) if context.scene.pose_retarget_match.steps else "Add a step first"
+
+    def run(self, context: Any) -> None:
+        if watch.state.sequence:
+            watch.state.sequence = None
+        else:
+            watch.start_sequence(context.scene)
+
+
+class SkipStep(ui.Operator):
+    bl_idname = "pose_retarget.skip_match_step"
+    bl_label = "Skip"
+    bl_description = "Go on to the next pose without holding this one"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if watch.state.sequence else "Start the sequence first"
+
+    def run(self, context: Any) -> None:
+        watch.skip_step(context.scene)
+
+
+class CompareMotions(ui.JobOperator):
+    bl_idname = "pose_retarget.compare_motions"
+    bl_label = "Compare Motions"
+    bl_description = "Align the action with the whole reference in time, and score it"
+    bl_options = set()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        reason = ui.needs_character(context) or _needs_reference(context)
+        return reason or (None if _performance(context.scene) else "Pick an action to score, or bake one first")
+
+    def job(self, context: Any) -> Job[str]:
+        global compared, summary
+        from ...analysis import match_report
+        from .scoring import compare_actions
+
+        scene, settings = context.scene, context.scene.pose_retarget_match
+        forget_comparison()
+        compared = yield from compare_actions(
+            scene.pose_retarget.armature,
+            _performance(scene),
+            settings.reference,
+            settings.record(),
+            settings.reference_armature,
+            settings.repetitions,
+        )
+        summary = match_report.summary(compared.match)
+        return summary[0]
+
+
+class SaveReport(ui.Operator, ExportHelper):  # type: ignore[misc]
+    bl_idname = "pose_retarget.save_match_report"
+    bl_label = "Save Report"
+    bl_description = "Write the comparison as a web page, with a CSV beside it"
+    bl_options = set()
+    filename_ext = ".html"
+
+    filepath: StringProperty(subtype="FILE_PATH")
+    filter_glob: StringProperty(default="*.html", options={"HIDDEN"})
+    show: BoolProperty(name="Open in Browser", description="Show the page once it is saved")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if compared else "Compare the motions first"
+
+    def run(self, context: Any) -> str:
+        from ...analysis.match_report import table_path, write_report
+
+        assert compared
+        page = Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".html")).resolve()
+        write_report(compared, page)
+        if self.show:
+            bpy.ops.wm.url_open(url=page.as_uri())
+        return f"Saved {page.name} and {table_path(page).name}"
+
+
+CLASSES = (UseCurrentPose, UseAsset, AddStep, RemoveStep, MoveStep, RunSequence, SkipStep, CompareMotions, SaveReport)

@@ -1,0 +1,117 @@
+# mypy: disable-error-code="valid-type"
+"""The match settings kept with the scene. Segments are stored by name, and an enum by its fixed number."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+
+from ...analysis.pose_match import MatchSettings
+from ...analysis.segments import GROUPS, SEGMENTS, USUAL, label
+
+
+def _group_switch(name: str, segments: tuple[str, ...]) -> Any:
+    def get(self: Any) -> bool:
+        return all(getattr(self, segment) for segment in segments)
+
+    def set_(self: Any, value: bool) -> None:
+        for segment in segments:
+            setattr(self, segment, value)
+
+    description = "Score these together: " + ", ".join(label(segment).lower() for segment in segments)
+    return BoolProperty(name=name.capitalize(), description=description, get=get, set=set_, options=set())
+
+
+class MatchSegments(bpy.types.PropertyGroup):
+    """A switch for each segment, and one that holds nothing for each group."""
+
+
+MatchSegments.__annotations__ = {
+    name: BoolProperty(name=label(name), description=f"Score the {label(name).lower()}", default=name in USUAL)
+    for name in SEGMENTS
+} | {name: _group_switch(name, segments) for name, segments in GROUPS.items()}
+
+
+class MatchStep(bpy.types.PropertyGroup):
+    action: PointerProperty(type=bpy.types.Action, name="Pose", description="The action that holds this step's pose")
+    frame: IntProperty(name="Frame", description="The frame of that action to match", default=1)
+    hold: FloatProperty(
+        name="Hold",
+        description="Seconds for which the pose must stay matched",
+        default=3,
+        min=0.1,
+        soft_max=60,
+        precision=1,
+        step=50,
+    )
+    outcome: EnumProperty(items=[("none", "", "", 0), ("held", "Held", "", 1), ("skipped", "Skipped", "", 2)])
+    score: FloatProperty()
+    seconds: FloatProperty()
+
+
+def _reference_picked(self: Any, _: Any) -> None:
+    if self.reference:
+        self.show = True
+
+
+class MatchProperties(bpy.types.PropertyGroup):
+    reference: PointerProperty(
+        type=bpy.types.Action,
+        name="Reference",
+        description="The pose, pose asset or motion to match",
+        update=_reference_picked,
+    )
+    reference_armature: PointerProperty(
+        type=bpy.types.Object,
+        name="Made For",
+        description="The armature that the reference was made on. Leave it empty to have that worked out",
+        poll=lambda _, candidate: candidate.type == "ARMATURE",
+    )
+    follow: BoolProperty(
+        name="Follow Timeline", description="Match a motion at the scene's frame, not at a fixed one", default=True
+    )
+    frame: IntProperty(name="Frame", description="The frame of the reference to match", default=1)
+    show: BoolProperty(name="Show Match", description="Score the character's pose, and draw the result in the viewport")
+    ghost: EnumProperty(
+        name="Ghost",
+        description="Where the reference is drawn",
+        items=[
+            ("on", "On the Character", "Draw the reference over the character", 0),
+            ("beside", "Beside", "Draw the reference next to the character", 1),
+            ("none", "Hidden", "Do not draw the reference", 2),
+        ],
+    )
+    mirrored: BoolProperty(name="Mirrored", description="Match the reference's mirror image, as when facing a teacher")
+    heading_only: BoolProperty(
+        name="Leaning Counts", description="Turn the reference only to face as the character does, without tilting it"
+    )
+    threshold: FloatProperty(
+        name="Threshold",
+        description="The score from which a pose is matched",
+        default=70,
+        min=0,
+        max=100,
+        precision=0,
+        subtype="PERCENTAGE",
+    )
+    countdown: IntProperty(
+        name="Countdown",
+        description="Seconds to get into the pose before it is taken, when live",
+        default=5,
+        min=0,
+        max=60,
+    )
+    segments: PointerProperty(type=MatchSegments)
+    steps: CollectionProperty(type=MatchStep)
+    step_index: IntProperty(name="Step", description="The step to change")
+    performance: PointerProperty(
+        type=bpy.types.Action, name="Action", description="The action to score. Empty is the character's own"
+    )
+    repetitions: BoolProperty(
+        name="Find Repetitions", description="The reference is one repetition: find each in the action, and score it"
+    )
+
+    def record(self) -> MatchSettings:
+        switches = self.segments
+        chosen = tuple(segment for segment in SEGMENTS if getattr(switches, segment))
+        return MatchSettings(chosen, self.mirrored, self.heading_only, self.threshold / 100)

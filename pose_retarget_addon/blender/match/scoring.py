@@ -1,0 +1,115 @@
+"""Scoring a rig against actions. Nothing here changes the file."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...analysis.motion_match import Comparison, MotionMatch, compare_motions, require_length
+from ...analysis.pose_match import MatchSettings, PoseMatch, compare_poses
+from ...analysis.segments import USUAL, Motion, choose
+from ...core.errors import RetargetError
+from ...core.progress import Job, finish, within
+from ..armature import require_armature
+from ..baking import scene_rate
+from .body import Body, body_of, motion_from
+from .clips import Clip, find_clip
+from .stand_in import sample_clip, sample_hidden
+
+_FRAMES_AT_ONCE = 400
+_last_pose: tuple[Any, Motion] | None = None
+
+
+def match_pose(
+    armature: Any,
+    reference: Any,
+    *,
+    frame: float | None = None,
+    mirrored: bool = False,
+    segments: str | Iterable[str] = USUAL,
+    heading_only: bool = False,
+    threshold: float = 0.7,
+    reference_armature: Any = None,
+) -> PoseMatch:
+    context: Any = bpy.context
+    settings = MatchSettings(choose(segments), mirrored, heading_only, threshold)
+    now = context.scene.frame_current_final
+    if frame is not None and not math.isfinite(frame):
+        raise RetargetError(f"The reference has no frame {frame}. Give a frame number.")
+    require_armature(armature)
+    context.view_layer.update()  # a script may have just posed it
+    body = body_of(armature)
+    clip = find_clip(reference, armature, reference_armature)
+    present = body.sample(armature) if armature.visible_get() else sample_hidden(armature, body, now)
+    wanted = _pose_at(clip, body, now if frame is None else frame)
+    return compare_poses(motion_from(present[None]), wanted, settings)[0]
+
+
+def match_motion(
+    armature: Any,
+    action: Any,
+    reference: Any,
+    *,
+    mirrored: bool = False,
+    segments: str | Iterable[str] = USUAL,
+    heading_only: bool = False,
+    threshold: float = 0.7,
+    reference_armature: Any = None,
+    repetitions: bool = False,
+) -> MotionMatch:
+    settings = MatchSettings(choose(segments), mirrored, heading_only, threshold)
+    return finish(compare_actions(armature, action, reference, settings, reference_armature, repetitions)).match
+
+
+def compare_actions(
+    armature: Any, action: Any, reference: Any, settings: MatchSettings, owner: Any = None, repetitions: bool = False
+) -> Job[Comparison]:
+    bpy.context.view_layer.update()  # type: ignore[union-attr]
+    own, other = find_clip(action, armature, require_armature(armature)), find_clip(reference, armature, owner)
+    own_frames, other_frames = _frames(own), _frames(other)
+    share = 0.9 * len(own_frames) / (len(own_frames) + len(other_frames))
+    performer = yield from within(_read_whole(own, own.body, own_frames), 0, share)
+    wanted = yield from within(_read_whole(other, own.body, other_frames), share, 0.9)
+    return (yield from within(compare_motions(performer, wanted, settings, repetitions), 0.9, 1))
+
+
+def read_frames(clip: Clip, performer: Body, frames: Iterable[float]) -> Motion:
+    return motion_from(
+        sample_clip(clip, clip.body if clip.body is performer else clip.body.placed_like(performer), frames)
+    )
+
+
+def _frames(clip: Clip) -> np.ndarray:
+    first, last = clip.frame_range
+    count = round(last - first) + 1
+    require_length(clip.action.name, count)
+    return first + np.arange(count)
+
+
+def _read_whole(clip: Clip, performer: Body, frames: np.ndarray) -> Job[Motion]:
+    parts = []
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        parts.append(read_frames(clip, performer, frames[start : start + _FRAMES_AT_ONCE].tolist()))
+        yield start / len(frames)
+    vectors, roots = np.concatenate([part.vectors for part in parts]), np.concatenate([part.roots for part in parts])
+    return Motion(vectors, roots, scene_rate(bpy.context.scene), clip.action.name, float(frames[0]))
+
+
+def _pose_at(clip: Clip, performer: Body, frame: float) -> Motion:
+    """A script may ask for one pose at every frame. It is read again unless all that decides it is known."""
+    global _last_pose
+    armature, data = clip.armature, clip.armature.animation_data
+    bones = armature.pose.bones
+    if armature.parent or armature.constraints or (data and data.drivers) or any(bone.constraints for bone in bones):
+        return read_frames(clip, performer, [frame])
+    mark = (
+        (clip.body, performer, armature.matrix_world.copy()),
+        [(curve.data_path, curve.array_index, curve.evaluate(frame)) for curve in clip.curves],
+        [bone.rotation_mode for bone in bones],
+        [(b.use_connect, b.use_inherit_rotation, b.inherit_scale, b.use_local_location) for b in armature.data.bones],
+    )
+    if _last_pose is None or _last_pose[0] != mark:
+        _last_pose = mark, read_frames(clip, performer, [frame])
+    return _last_pose[1]
