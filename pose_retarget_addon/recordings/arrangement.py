@@ -135,7 +135,7 @@ def _long(table: np.ndarray, cost: float) -> Iterator[_Arrangement]:
         if frames:
             values = table[: len(table) - left].reshape(1, frames, joints, -1)
             some = values[0, spread(frames, _SAMPLE)]
-            per_frame = (some == some[:, :1]).all(axis=(0, 1))
+            per_frame = (some == some[:, :1]).mean(axis=(0, 1)) > 0.9
             yield from _offsets(values, values[0, :, 0][:, per_frame], cost, bool(left))
 
 

@@ -57,7 +57,7 @@ class Sheet:
 
 def read_sheet(text: str) -> Sheet:
     written = text.split("\n")
-    lines = [line for line in written if line.strip(_NO_CONTENT)]
+    lines = [line for line in written if line.lstrip(_NO_CONTENT)]
     if not lines:
         raise RecordingError("It is empty. Choose a file that holds joint positions.")
     groups = _open_brackets(lines)

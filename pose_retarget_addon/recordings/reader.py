@@ -13,8 +13,9 @@ from ..core.take import Take
 from .bvh import read_bvh
 from .capture import Capture
 from .interpret import interpret
+from .json_files import parse_json
 from .limits import MAX_FILE_BYTES
-from .nested import parse_json, read_nested
+from .nested import read_nested
 from .ntu import read_ntu
 from .numpy_files import load_npy, load_npz
 from .options import SUFFIXES, ReadOptions

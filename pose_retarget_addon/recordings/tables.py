@@ -18,6 +18,11 @@ from .labels import Point, columns_by_person, find_points, time_unit_of, with_ro
 from .limits import check_joints, check_unpacked
 from .names import are_joint_names, squash
 
+_STATED_RATE = re.compile(
+    r"(?:fps|(?:^|\t|frame|sampl[a-z]+|data|capture)[ _]?rate|frequency|per second)"
+    r"[ _(]*(?:hz)?\)?[\s:=]+(\d+(?:[.,]\d+)?)\b"
+)
+
 
 @dataclass
 class Table:
@@ -37,9 +42,8 @@ def read_delimited(text: str, layout: str | None) -> Capture:
         else _unlabelled(sheet, labels, layout)
     )
     for cells in sheet.above:
-        pairs = re.findall(r"([A-Za-z][A-Za-z_ ()]{0,30})[\s:=]+(\d+(?:[.,]\d+)?)\b", "\t".join(cells[:40])[:1000])
-        for i in with_role([name for name, _ in pairs], "rate"):
-            capture.rate = float(pairs[i][1].replace(",", "."))
+        for stated in _STATED_RATE.findall("\t".join(cells[:40]).lower()):
+            capture.rate = float(stated.replace(",", "."))
     capture.warnings += sheet.warnings
     return capture
 

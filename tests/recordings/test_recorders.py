@@ -95,6 +95,7 @@ AT_25_A_SECOND = {
     "milliseconds as keys": {str(1000 + i * 40): frame for i, frame in enumerate(POSE)},
     "clock times as keys": {f"12:30:{i / 25:06.3f}": frame for i, frame in enumerate(POSE)},
     "pairs of time and joints": [[i / 25, frame] for i, frame in enumerate(POSE)],
+    "a rate in the title": "Frame rate (Hz): 25, heart rate: 80\n" + table(KINECT.reshape(FRAMES, -1)),
     "a frame time": {"frame_time": 0.04, "frames": POSE},
 }
 
