@@ -62,7 +62,7 @@ def figures() -> Iterator[tuple[str, float, str, float | None]]:
     scene.frame_end = FRAMES
     room = props["box"]((0, -2, 1.5), (5, 7, 3))
     yield f"{FRAMES:,} frames of gaze heat in a room, 1024 px", paint(room), "s", 5.0
-    yield f"{FRAMES:,} frames of touch heat on its floor, 1024 px", paint(room, source="touch"), "s", None
+    yield f"{FRAMES:,} frames of touch heat on its floor, 1024 px", paint(room, source="touch"), "s", 5.0
     yield f"{FRAMES:,} frames of touches on its floor", _seconds(lambda: api.find_touches(rig, [room])), "s", None
 
     scene.frame_end = 300

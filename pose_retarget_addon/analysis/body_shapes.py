@@ -21,6 +21,8 @@ _LIMBS = {
 }
 _SOLE_TO_BALL = 0.025
 
+LEAP = 1.8  # metres: a live part that moves this far between two poses was lost and found, not swung
+
 SPHERES = ("head", *(f"{part}_{side}" for part in ("hand", "foot") for side in SIDES))
 PARTS = (*SPHERES, "torso", *(f"{part}_{side}" for part in _LIMBS for side in SIDES))
 _CHAINS = [
@@ -111,9 +113,10 @@ def model_body(rig: Rig, bone_map: BoneMap, skin: np.ndarray) -> BodyModel:
 
 def _head(joint: np.ndarray, skin: np.ndarray, size: float) -> tuple[np.ndarray, float]:
     """Bones do not tell a cartoon's head from a real one. The skin's least extent does, whatever hair or hat it has."""
-    radius, above = _HEAD * size, skin[skin[:, 2] > joint[2]]
+    radius, above = _HEAD * size, skin[skin[:, 2] > joint[2] + 0.04 * size]  # clear of a collar
     if len(above):
-        radius = float(np.clip(0.58 * np.ptp(above, axis=0).min(), 0.85 * radius, 6 * radius))
+        least = min(*np.ptp(above[:, :2], axis=0), above[:, 2].max() - joint[2])
+        radius = float(np.clip(0.58 * least, 0.85 * radius, 6 * radius))
     return joint + radius * (0.8 * rot.UP + 0.1 * FORWARD), radius
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.rotations import dot, length, unit
-from .body_shapes import PARTS, SPHERES, Body
+from .body_shapes import LEAP, PARTS, SPHERES, Body
 from .touches import SAME_CONTACT
 
 STEP = 1 / 60
@@ -24,7 +24,6 @@ _DRAG = 0.9  # per second
 _SPRINGINESS = 0.85
 _GRIP = 0.005  # a shape that was just pushed out of a part still counts as against it
 _OPPOSED = -0.5  # the cosine between two contact normals that squeeze
-_LEAP = 1.0  # a part that moves this far in a step was lost and found, not swung
 _MOST_SUB_STEPS = 12
 _HOTTEST = 4
 
@@ -86,7 +85,7 @@ class Game:
         self._unspent += min(seconds, _LONGEST_WAIT)
         steps = int(self._unspent / STEP + 1e-6)
         self._unspent -= steps * STEP
-        if present != self._present or length(ends - self._ends).max(initial=0) > _LEAP * max(steps, 1):
+        if present != self._present or length(ends - self._ends).max(initial=0) > LEAP:
             self._present, self._ends, self._velocities = present, ends, np.zeros_like(ends)
         return [event for left in range(steps, 0, -1) for event in self._step((ends - self._ends) / left)]
 

@@ -18,6 +18,7 @@ SOURCES = ("gaze", "touch")
 SIZES = (16, 2048)
 _PATCHES_IN_RADIUS, _SPOTS_IN_PATCH = 3, 5
 _MOST_CELLS = 40_000  # along one axis, so that a spot's key fits 63 bits
+_REACH = 0.8  # of a patch's width: how far its texels lie from its middle
 _BLOCK = 64  # patches that share a bounding box
 _STOPS = [(0.1, 0.2, 1.0), (0.0, 0.8, 1.0), (0.1, 0.9, 0.2), (1.0, 0.9, 0.0), (1.0, 0.1, 0.05)]
 _LEVELS = np.linspace(0, 1, 256)
@@ -81,28 +82,27 @@ class HeatField:
         self._patch_spots = _middles(self._spots.T, *self._spot_runs)
         self._patch_facings = facings[texels.triangles[order[middles[self._patch_spots]]]]
         self._heat = np.zeros((len(middles), 4), np.float32)  # the slope, then the value
-        self._follow(vertices)
+        self._vertices, self._patch_reach = vertices, _REACH * self._cell
+        self._box()
 
     def add(self, vertices: np.ndarray, centres: np.ndarray, amounts: np.ndarray, sight: Sight) -> None:
         """Heat what is in view around each centre, by its amount at the centre and by nothing at the radius."""
         if vertices is not self._vertices:
             self._follow(vertices)
-        centres, reach = centres.astype(np.float32), self._radius + self._patch_reach
-        near = ((self._lows <= centres.max(axis=0) + reach) & (self._highs >= centres.min(axis=0) - reach)).all(axis=1)
+        reach = self._radius + self._patch_reach
+        low, high = centres.min(axis=0) - (reach + self._drift), centres.max(axis=0) + (reach + self._drift)
+        near = ((self._lows <= high[:, None]) & (self._highs >= low[:, None])).all(axis=0)
         patches = (np.flatnonzero(near)[:, None] * _BLOCK + np.arange(_BLOCK)).ravel()
-        patches = patches[patches < len(self._patches)]
-        apart = self._patches.take(patches, axis=0) - centres[:, None]
-        patches = patches[(rot.dot(apart, apart) < reach**2).any(axis=0)]
+        patches = patches[patches < len(self._patch_spots)]
+        patches = patches[_squares(centres, self._places(self._patch_spots[patches])).min(axis=0) < reach**2]
         if not len(patches):
             return
         spots = self._in_view(patches, sight)
-        points = self._places(spots)
-        apart = (points - centres[:, None]) / self._radius
-        inside = np.maximum(1 - rot.dot(apart, apart), 0)
-        weighted = inside * amounts.astype(np.float32)[:, None]
+        points = self._places(spots).astype(float)
+        inside = np.maximum(1 - _squares(centres, points) / self._radius**2, 0)
         gain = np.empty((len(spots), 4), np.float32)
-        gain[:, :3] = np.einsum("cs,csi->si", weighted, apart) * (-4 / self._radius)
-        gain[:, 3] = (weighted * inside).sum(axis=0)
+        pull = inside.T @ (amounts[:, None] * centres) - (amounts @ inside)[:, None] * points
+        gain[:, :3], gain[:, 3] = pull * (4 / self._radius**2), amounts @ inside**2
         if vertices is not self._rest:
             gain[:, :3] = self._at_rest(spots, gain[:, :3])
         self._heat[spots] = self._heat.take(spots, axis=0) + gain
@@ -121,28 +121,35 @@ class HeatField:
 
     def _in_view(self, patches: np.ndarray, sight: Sight) -> np.ndarray:
         """One look settles a patch, unless the edge of a shadow is near; then each spot gets its own."""
-        places, (starts, counts) = self._patches[patches], (column[patches] for column in self._spot_runs)
+        places = self._places(self._patch_spots[patches])
+        starts, counts = (column[patches] for column in self._spot_runs)
         seen = sight(places)
         if seen.all():
             return runs(starts, counts)
         lit, dark, facings = np.flatnonzero(seen), np.flatnonzero(~seen), self._patch_facings[patches]
-        apart = places[lit, None] - places[dark]
-        bordering = (rot.dot(apart, apart) < (2 * self._patch_reach) ** 2) & (facings[lit, None] != facings[dark] ^ 1)
+        bordering = _squares(places[lit], places[dark]) < (2 * self._patch_reach) ** 2
+        bordering &= facings[lit, None] != facings[dark] ^ 1  # the two sides of a board share no shadow
         unsure = np.concatenate([lit[bordering.any(axis=1)], dark[bordering.any(axis=0)]])
         seen[unsure] = False
         doubtful = runs(starts[unsure], counts[unsure])
         return np.concatenate([runs(starts[seen], counts[seen]), doubtful[sight(self._places(doubtful))]])
 
     def _follow(self, vertices: np.ndarray) -> None:
-        self._vertices, stretch = vertices, 1.0
-        self._patches = self._places(self._patch_spots)
-        if vertices is not self._rest:
-            some = self._corners[self._patch_spots[:: 1 + len(self._patches) // 2000]]
-            now, before = (rot.length(_edges(pose, some)[1]) for pose in (vertices, self._rest))
-            stretch = float(np.percentile(now / (before + 1e-20), 95))
-        self._patch_reach = 0.8 * self._cell * stretch
-        blocks = np.arange(0, len(self._patches), _BLOCK)
-        self._lows, self._highs = np.minimum.reduceat(self._patches, blocks), np.maximum.reduceat(self._patches, blocks)
+        self._vertices, self._drift = vertices, float(abs(vertices - self._boxed).max())
+        some = self._corners[self._patch_spots[:: 1 + len(self._patch_spots) // 500]]
+        now, before = (rot.length(_edges(pose, some)[1]) for pose in (vertices, self._rest))
+        self._patch_reach = _REACH * self._cell * float(np.percentile(now / (before + 1e-20), 95))
+        if self._drift > 2 * self._radius:
+            self._box()
+
+    def _box(self) -> None:
+        """The boxes serve until the vertices have drifted far from where they are now."""
+        places, blocks = self._places(self._patch_spots).T, np.arange(0, len(self._patch_spots), _BLOCK)
+        self._lows, self._highs = (
+            np.ascontiguousarray(end.reduceat(places, blocks, 1)) for end in (np.minimum, np.maximum)
+        )
+        self._boxed: np.ndarray = self._vertices
+        self._drift = 0.0
 
     def _places(self, spots: np.ndarray) -> np.ndarray:
         if self._vertices is self._rest:
@@ -157,6 +164,12 @@ class HeatField:
         first, second = _edges(self._rest, corners)[1].astype(float)
         normals = rot.cross(first, second)
         return rot.cross(rises[0] * second - rises[1] * first, normals) / (rot.dot(normals, normals)[:, None] + 1e-60)
+
+
+def _squares(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """(some, others): the squared distances between two sets of points."""
+    some, others = np.asarray(some, float), np.asarray(others, float)
+    return rot.dot(some, some)[:, None] + others**2 @ np.ones(3) - 2 * some @ others.T
 
 
 def _edges(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -109,7 +109,7 @@ It is a match from {settings.threshold:.0%}. {rule}.{" The reference is mirrored
 <h2>Segments</h2>
 {_segments(match)}
 <h2>Worst moments</h2>
-<p class="note">The performer is in colour, from blue (right) to yellow (45° off or more), and the reference in grey.
+<p class="note">The performer is in colour, from blue (no error) to yellow (45° off or more), and the reference in grey.
 Each is seen from the front and from the left.</p>
 <div class="moments">{"".join(_moment(comparison, frame) for frame in _worst_frames(match))}</div>
 </body></html>

@@ -1,10 +1,11 @@
 """How well one motion matches another once they are aligned in time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..core import rotations as rot
+from ..core import signals
 from ..core.errors import RetargetError
 from ..core.progress import Job, within
 from . import warping
@@ -12,6 +13,9 @@ from .pose_match import CAP, NOTHING_IN_COMMON, MatchSettings, by_segment, cappe
 from .segments import Motion
 
 LONGEST = 250_000  # frames
+_JITTER = np.radians(0.8)  # clean capture has a quarter of this, and a depth sensor four times as much
+_STEADYING = 0.05  # seconds
+_FEWEST_TO_STEADY = 20  # frames
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,21 @@ class Comparison:
 def require_length(name: str, frames: int) -> None:
     if frames > LONGEST:
         raise RetargetError(f'"{name}" has {frames:,} frames, and the most that can be matched is {LONGEST:,}. Cut it.')
+
+
+def without_jitter(motion: Motion) -> Motion:
+    """A sensor's jitter is not the performer's error. A motion that has none is given back untouched."""
+    if len(motion) < _FEWEST_TO_STEADY:
+        return motion
+    # Movement is smooth enough to cancel in a fourth difference, which magnifies noise by the root of 70.
+    roughness = rot.length(np.diff(rot.unit(motion.vectors), 4, axis=0)) / 70**0.5
+    if np.median(roughness[~np.isnan(roughness)]) < _JITTER:
+        return motion
+    vectors, roots = (
+        signals.blur(signals.median_of_five(values), _STEADYING * motion.rate)
+        for values in (motion.vectors, motion.roots)
+    )
+    return replace(motion, vectors=vectors, roots=rot.look(roots[..., 0], roots[..., 1]))
 
 
 def compare_motions(

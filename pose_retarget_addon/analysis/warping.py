@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core.progress import Job, finish, within
+from ..core.signals import spans
 
 _WHOLE_TABLE = 16_000_000  # cells; past this, a coarser alignment says where to look
 _COARSER = 3
@@ -92,10 +93,12 @@ def find_repetitions(take: np.ndarray, reference: np.ndarray) -> Job[list[np.nda
         if tried[end] or claimed[stretch].mean() > _OVERLAP:
             continue
         tried[max(end - reach, 0) : end + reach + 1] = True
+        # It must stand on its own frames, not on those that it shares with a neighbour.
+        first, stop = stretch.start + max(spans(~claimed[stretch]), key=np.ptp)
+        stretch = slice(first, stop)
         path = finish(align(thin_take[stretch], thin_reference))
         if _likeness(thin_take[stretch][path[:, 0]], thin_reference[path[:, 1]]) >= _LEAST_LIKENESS:
-            free = stretch.start + np.flatnonzero(~claimed[stretch])
-            found.append((free[0] * stride, (free[-1] + 1) * stride))
+            found.append((first * stride, stop * stride))
             claimed[stretch] = True
         yield 0.5 + 0.4 * done / len(costs)
     paths = []

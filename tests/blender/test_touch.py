@@ -218,7 +218,7 @@ def state():
     objects = [(o.name, o.visible_get(), o.select_get(), np.array(o.matrix_world).tolist()) for o in scene.objects]
     bones = [np.array(bone.matrix).tolist() for bone in scene.objects["Mannequin"].pose.bones]
     handlers = len(bpy.app.handlers.frame_change_post), len(bpy.app.handlers.depsgraph_update_post)
-    return scene.frame_current, scene.frame_subframe, scene.camera, objects, bones, handlers
+    return bpy.context.object, scene.frame_current, scene.frame_subframe, scene.camera, objects, bones, handlers
 
 
 def test_the_scene_is_left_as_it_was_even_by_a_stop_or_a_failure(rig):
@@ -230,6 +230,7 @@ def test_the_scene_is_left_as_it_was_even_by_a_stop_or_a_failure(rig):
     scene.frame_set(77, subframe=0.25)
     scene.camera = None
     rig.children[0].select_set(True)
+    bpy.context.view_layer.objects.active = rig.children[0]
     rig.location.x, rig.pose.bones["head"].rotation_quaternion = 3, (0.8, 0.6, 0, 0)  # not keyed
     before = state()
     api.find_touches(rig, [prop])
@@ -286,3 +287,13 @@ def test_the_panel_lists_marks_and_saves_touches(extension, rig, tmp_path):
     (row,) = csv.DictReader((tmp_path / "touches.csv").read_text(encoding="utf-8-sig").splitlines())
     assert (row["frame"], row["part"], row["object"]) == ("4", "hand_l", "'=Gong")
     assert [float(row[name]) for name in ("x", "z", "speed_m_per_s")] == pytest.approx([0.78, 1.42, 30], abs=0.01)
+
+
+def test_a_cartoons_large_head_is_sized_from_its_skin(rig):
+    lunge(rig)
+    beside = ball((0.25, 0, 1.85))
+    assert api.find_touches(rig, [beside]) == []
+    for vertex in rig.children[0].data.vertices:
+        if vertex.co.z > 1.57:
+            vertex.co = 3 * vertex.co - Vector((0, 0, 2 * 1.57))
+    assert parts(api.find_touches(rig, [beside])) == ["head"]

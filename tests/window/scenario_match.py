@@ -2,7 +2,7 @@
 
 import bpy
 import numpy as np
-from mathutils import Euler
+from mathutils import Euler, Vector
 
 
 def scenario(ui):
@@ -30,12 +30,11 @@ def scenario(ui):
     yield from ui.wait_until(lambda: bpy.data.actions, "the demo's action")
     motion = bpy.data.actions[0].name
     bpy.context.scene.pose_retarget.show_skeleton = False
-    bpy.context.scene.frame_set(235)
-    rig().hide_set(False)
+    bpy.context.scene.frame_set(186)
     rig().select_set(False)
     view = ui.area.spaces.active.region_3d
-    view.view_location = rig().pose.bones["hips"].head + rig().location
-    view.view_rotation, view.view_distance = Euler(np.radians((82, 0, -70))).to_quaternion(), 3.9
+    view.view_location = rig().pose.bones["hips"].head + rig().location + Vector((0, 0.1, 0.05))
+    view.view_rotation, view.view_distance = Euler(np.radians((84, 0, -80))).to_quaternion(), 3.1
     for title in ("Source", "Character", "Result"):
         yield from ui.close_panel(title)
     yield from ui.open_panel("Match")
@@ -43,7 +42,7 @@ def scenario(ui):
     yield from shown("100%  Matched")
 
     # Posing by hand, over an assigned action.
-    for bone, turn in (("upper_arm.L", (-25, 0, 0)), ("forearm.R", (10, 0, 45)), ("thigh.L", (-28, 0, 8))):
+    for bone, turn in (("upper_arm.L", (24, 0, 0)), ("forearm.R", (0, 0, -48)), ("thigh.R", (0, 0, 15))):
         rig().pose.bones[bone].rotation_quaternion @= Euler(np.radians(turn)).to_quaternion()
     yield from ui.open_panel("Segments")
     score = ui.module("api").match_pose(rig(), settings().reference).score

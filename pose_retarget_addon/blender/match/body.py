@@ -52,7 +52,10 @@ class Body:
         own, others = (body.weights @ body.rest.swapaxes(1, 2).reshape(-1, 4)[:, :3] for body in (self, other))
         for link, joint in _PLACED_FREELY.items():
             row, bone = LINKS.index(link), self.character.bone_map.landmarks.get(joint)
-            shift = rot.unit(self.axes.T @ other.axes @ others[row]) * rot.length(own[row]) - own[row]
+            wanted = rot.unit(other.axes @ others[row])
+            if link.startswith("foot"):  # toes that are turned out at rest really are; only the slope is arbitrary
+                wanted[:2] = rot.unit((self.axes @ own[row])[:2]) * rot.length(wanted[:2])
+            shift = self.axes.T @ wanted * rot.length(own[row]) - own[row]
             if bone and np.isfinite(shift).all():
                 weights[row] += _carried(self.rest, self.names.index(bone), shift)
         return replace(self, weights=weights)

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...analysis.motion_match import Comparison, MotionMatch, compare_motions, require_length
+from ...analysis.motion_match import Comparison, MotionMatch, compare_motions, require_length, without_jitter
 from ...analysis.pose_match import MatchSettings, PoseMatch, compare_poses
 from ...analysis.segments import USUAL, Motion, choose
 from ...core.errors import RetargetError
@@ -94,7 +94,7 @@ def _read_whole(clip: Clip, performer: Body, frames: np.ndarray) -> Job[Motion]:
         parts.append(read_frames(clip, performer, frames[start : start + _FRAMES_AT_ONCE].tolist()))
         yield start / len(frames)
     vectors, roots = np.concatenate([part.vectors for part in parts]), np.concatenate([part.roots for part in parts])
-    return Motion(vectors, roots, scene_rate(bpy.context.scene), clip.action.name, float(frames[0]))
+    return without_jitter(Motion(vectors, roots, scene_rate(bpy.context.scene), clip.action.name, float(frames[0])))
 
 
 def _pose_at(clip: Clip, performer: Body, frame: float) -> Motion:

@@ -35,7 +35,10 @@ class BodyReader:
         return posed_matrices(armature, self._rows)
 
     def body(self, armature: Any) -> Body:
-        return self.model.place(self.matrices(armature), abs(armature.matrix_world.determinant()) ** (1 / 3))
+        return self.placed(armature, self.matrices(armature))
+
+    def placed(self, armature: Any, matrices: np.ndarray) -> Body:
+        return self.model.place(matrices, abs(armature.matrix_world.determinant()) ** (1 / 3))
 
     def gaze(self, armature: Any, bone_name: str = "") -> np.ndarray:
         """(2, 3): an origin and a direction. The head, or the named bone, carries what was straight ahead at rest."""

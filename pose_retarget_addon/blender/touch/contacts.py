@@ -47,7 +47,7 @@ class ContactFinder:
             return []
         nearby = _Nearby(before.surface.shape, now.surface.shape, paths[near], float(radii[near].max()))
         spans = []
-        for part in near.tolist():
+        for part in sorted({*near[nearby.reached(corners[near], now.body.radii[near])].tolist(), *held}):
             sweep = _Sweep(part, before, now, paths[part], nearby)
             first, from_outside = held.get(part) or (sweep.search(0.0, 1.0), None)
             if first is None:
@@ -78,6 +78,14 @@ class _Nearby:
             self.poses = np.stack([before.vertices[used], now.vertices[used]], axis=1)
         else:
             self.tree = now.tree(paths, radius)
+
+    def reached(self, corners: np.ndarray, radii: np.ndarray) -> np.ndarray:
+        """Which parts need a closer look, from the (parts, 4, 3) corners of their paths."""
+        if self.deforms or self.tree is None:
+            return np.full(len(radii), self.deforms)
+        middles = corners.mean(axis=1)
+        reaches = length(corners - middles[:, None]).max(axis=1) + radii
+        return np.array([hit[0] is not None for hit in map(self.tree.find_nearest, middles.tolist(), reaches.tolist())])
 
 
 class _Sweep:
@@ -113,12 +121,8 @@ class _Sweep:
         if tree is None:
             return None
         first, second = self.path[0] + share * (self.path[1] - self.path[0])
-        if self.span < 1e-3 * self.radius:
-            alongs = np.zeros(1)
-        elif tree.find_nearest(((first + second) / 2).tolist(), within + self.span / 2)[0] is None:
-            return None
-        else:
-            alongs = np.linspace(0, 1, 2 + min(int(self.span / (_BEAD_SPACING * self.radius + 1e-12)), 100))
+        gaps = int(min(self.span / (_BEAD_SPACING * self.radius + 1e-12), _MOST_STEPS) + 0.99)
+        alongs = np.arange(gaps + 1) / max(gaps, 1)
         best = None
         for along, bead in zip(alongs.tolist(), (first + alongs[:, None] * (second - first)).tolist(), strict=True):
             point, _, triangle, distance = tree.find_nearest(bead, within)

@@ -58,12 +58,13 @@ def body_moments(armature: Any, targets: list[Any], surfaces: Surfaces) -> Itera
 
     def sample(frame: int, subframe: float = 0.0) -> _Sample:
         scene.frame_set(frame, subframe=subframe)
-        time, body = (frame + subframe - frames[0]) / rate, reader.body(armature)
+        matrices = reader.matrices(armature)
+        time, body = (frame + subframe - frames[0]) / rate, reader.placed(armature, matrices)
         moments = [Moment(time, body, surfaces.read(target, depsgraph)) for target in targets]
         faceless.difference_update(
             t for t, m in zip(targets, moments, strict=True) if m.surface.shape.faces.triangles.size
         )
-        return _Sample(moments, unit(reader.matrices(armature)[:, :3, :3].swapaxes(1, 2)))
+        return _Sample(moments, unit(matrices[:, :3, :3].swapaxes(1, 2)))
 
     before = None
     for count, frame in enumerate(frames, 1):

@@ -7,8 +7,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...analysis.body_shapes import PARTS, label
+from ...analysis.body_shapes import LEAP, PARTS, Body, label
 from ...analysis.touches import Contact
+from ...core.rotations import length
 from .. import drawing
 from .body import BodyReader
 from .contacts import ContactFinder, Moment
@@ -31,6 +32,7 @@ class LiveTouches:
         self.latest = ""  # the last touch, in words
         self.glowing: dict[tuple[int, int, int], Contact] = {}  # by character, object and part
         self._readers: dict[int, BodyReader] = {}
+        self._bodies: dict[int, Body] = {}
         self._finders: dict[tuple[int, int], ContactFinder] = {}
         self._surfaces = Surfaces()
 
@@ -44,9 +46,11 @@ class LiveTouches:
             if uid not in self._readers or not self._readers[uid].fits(armature):
                 self._readers[uid] = BodyReader(armature)
             body = self._readers[uid].body(armature)
+            leapt = length(body.ends - self._bodies.get(uid, body).ends).max() > LEAP * body.size
+            self._bodies[uid] = body
             for target in targets:
                 pair = uid, target.session_uid
-                finder = self._finders[pair] = finders.get(pair) or ContactFinder()
+                finder = self._finders[pair] = finders[pair] if pair in finders and not leapt else ContactFinder()
                 # In reverse, so that a hand is named before the forearm that came with it.
                 for _, last in reversed(finder.step(Moment(now, body, self._surfaces.read(target, depsgraph)))):
                     if (*pair, last.part) not in self.glowing:

@@ -17,6 +17,7 @@ touching: "LiveTouches | None" = None
 heating: "LiveHeat | None" = None
 _clock = 0.0
 _failed_on: tuple[Any, ...] | None = None  # what the highlight was refused for, so that it is said once
+_INTERVAL = 0.025  # seconds; live ticks come faster than any source's frames
 _LONGEST_TICK = 0.5  # seconds; a stall is not dwell
 
 
@@ -30,6 +31,8 @@ def tick() -> None:
     global _clock
     scene: Any = bpy.context.scene
     now = time.monotonic()
+    if now - _clock < _INTERVAL:
+        return
     seconds, _clock = min(now - _clock, _LONGEST_TICK), now
     try:
         _follow_touches(scene, now)

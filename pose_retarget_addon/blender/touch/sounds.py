@@ -29,14 +29,14 @@ class Speaker:
     """Silent where Blender was built without sound or finds no device."""
 
     def __init__(self) -> None:
-        self._sounds: dict[str, Any] = {}
+        self.sounds: dict[str, Any] = {}
         with suppress(Exception):  # `aud.error` cannot be named if `aud` is missing
             import aud
 
             self._device = aud.Device()
-            self._sounds = {kind: aud.Sound.buffer(tone(kind), _RATE) for kind in _TONES}
+            self.sounds = {kind: aud.Sound.buffer(tone(kind), _RATE) for kind in _TONES}
 
     def play(self, kinds: Iterable[str]) -> None:
         with suppress(Exception):  # the device may be unplugged
-            for kind in self._sounds.keys() & kinds:
-                self._device.play(self._sounds[kind])
+            for kind in self.sounds.keys() & kinds:
+                self._device.play(self.sounds[kind])

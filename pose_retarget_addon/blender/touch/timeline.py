@@ -11,6 +11,7 @@ from ...core.errors import RetargetError
 from .body import belongings
 from .surfaces import Surfaces
 
+_PHYSICS = ("CLOTH", "COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY")
 _CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
 
 
@@ -50,7 +51,7 @@ def playing(armature: Any, others: Iterable[Any]) -> Iterator[Surfaces]:
         undo.callback(_put, scene, "camera", scene.camera)  # markers may switch it
         undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
         for skin in belongings(armature) - needed:
-            if skin.type == "MESH" and skin.mode == "OBJECT" and skin.visible_get() and not skin.rigid_body:
+            if _only_for_show(skin):
                 if skin.select_get():
                     undo.callback(_unless_deleted, skin.select_set, True)
                 undo.callback(_unless_deleted, setattr, skin, "hide_viewport", False)
@@ -67,6 +68,12 @@ def playing(armature: Any, others: Iterable[Any]) -> Iterator[Surfaces]:
             yield undo.enter_context(closing(Surfaces()))
         except ReferenceError:
             raise RetargetError("An object was deleted while it was being measured. Try again.") from None
+
+
+def _only_for_show(skin: Any) -> bool:
+    """Deforming the skin is most of a frame's cost, but a hidden object drops out of every simulation."""
+    simulated = skin.rigid_body or any(modifier.type in _PHYSICS for modifier in skin.modifiers)
+    return skin.type == "MESH" and skin.mode == "OBJECT" and skin.visible_get() and not simulated
 
 
 def _keeping_pose(animated: Any) -> Any:

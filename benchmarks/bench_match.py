@@ -1,0 +1,84 @@
+"""How long scoring a pose and aligning two motions take."""
+
+import resource
+import sys
+import time
+import timeit
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+_MINUTES = 5
+
+
+def figures() -> Iterator[tuple[str, float, str, float | None]]:
+    yield from _aligning()  # first, so that the memory is not Blender's
+    yield from _in_blender()
+
+
+def _long_take(seed: int):
+    """The demo over and over, at a pace that wanders, with a sensor's noise."""
+    from pose_retarget_addon.demo.motion import demo_take
+
+    rng, take, count = np.random.default_rng(seed), demo_take(), _MINUTES * 60 * 30
+    wander = np.interp(np.arange(count), np.linspace(0, count, 30), np.r_[0, rng.uniform(-60, 60, 28), 0])
+    take = take.frames(np.rint(np.arange(count) + wander).astype(int) % len(take))
+    return replace(
+        take, times=np.arange(count) / 30, positions=take.positions + rng.normal(0, 0.004, take.positions.shape)
+    )
+
+
+def _aligning() -> Iterator[tuple[str, float, str, float | None]]:
+    from pose_retarget_addon.analysis.motion_match import compare_motions
+    from pose_retarget_addon.analysis.pose_match import MatchSettings
+    from pose_retarget_addon.analysis.take_motion import motions_of
+    from pose_retarget_addon.cleanup.settings import Cleanup
+    from pose_retarget_addon.core.progress import finish
+
+    takes, began = (_long_take(1), _long_take(2)), time.perf_counter()
+    performer, reference = motions_of(*takes, Cleanup())
+    score = finish(compare_motions(performer, reference, MatchSettings())).match.score
+    yield "Clean, align and score two five-minute takes", time.perf_counter() - began, "s", 5.0
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    yield "Peak memory of that process", peak, "MB", 500.0
+    began = time.perf_counter()
+    found = finish(
+        compare_motions(performer, reference.frames(slice(190, 295)), MatchSettings(), True)
+    ).match.repetitions
+    yield "Find each wave in five minutes", time.perf_counter() - began, "s", None
+    if score < 0.95 or len(found) != _MINUTES * 6:
+        raise AssertionError(f"The takes scored {score:.3f}, with {len(found)} waves")
+
+
+def _in_blender() -> Iterator[tuple[str, float, str, float | None]]:
+    import bpy
+
+    from pose_retarget_addon import api
+    from pose_retarget_addon.blender import registration
+    from pose_retarget_addon.blender.mannequin import add_mannequin
+    from pose_retarget_addon.blender.match import overlay, watch
+
+    def milliseconds(call) -> float:
+        return min(timeit.repeat(call, number=50, repeat=10)) * 1000 / 50
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    registration.register()
+    scene = bpy.context.scene
+    scene.render.fps = 30
+    armature = scene.pose_retarget.armature = add_mannequin(bpy.context)
+    reference, action = (api.bake(_long_take(seed), armature) for seed in (1, 2))
+    began = time.perf_counter()
+    api.match_motion(armature, action, reference)
+    yield "Read, align and score two five-minute actions", time.perf_counter() - began, "s", 5.0
+    yield (
+        "match_pose, again with the same reference",
+        milliseconds(lambda: api.match_pose(armature, reference)),
+        "ms",
+        1.0,
+    )
+    scene.pose_retarget_match.reference = reference
+    watch.tick()
+    each = milliseconds(lambda: overlay.coloured_segments(watch.status(bpy.context).reading))
+    yield "Score a pose and prepare the overlay", each, "ms", 1.0
+    registration.unregister()
