@@ -40,7 +40,7 @@ def bind(armature: Any, settings: BakeSettings = _DEFAULTS) -> tuple[Character, 
     if armature.animation_data and armature.animation_data.use_tweak_mode:
         raise RigError(f'An NLA strip of "{armature.name}" is being edited. Leave tweak mode (Tab), then try again.')
     bpy.context.view_layer.update()  # type: ignore[union-attr]  # a script may have just moved the object
-    character = read_character(armature, key_ik=settings.key_ik)
+    character = read_character(armature, key_ik=settings.key_ik, mask=settings.mask)
     return character, Binding(character.rig, character.bone_map, character.attachments, settings.travel, settings.mask)
 
 

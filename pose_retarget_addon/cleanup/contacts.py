@@ -1,5 +1,7 @@
 """When each foot is planted, judged on the source."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..core import rotations as rot
@@ -11,6 +13,8 @@ from .settings import Feet
 
 _SHORTEST, _STEP = 0.1, 0.07  # seconds: the shortest rest, and the shortest step between two
 _WINDOW, _SHUFFLE = 0.2, 0.04  # a foot that moves less than this many metres in this many seconds took no step
+_TAP = 0.025  # metres; unless it rose by this much
+_STAIR, _STAIR_REST = 0.09, 0.25  # a footfall this far off the floor, for this many seconds, is on a step
 _EDGE, _EDGE_REACH = 0.1, 0.02  # a contact also covers this long on either side, while the foot stays this near
 
 
@@ -51,6 +55,8 @@ def _joined(runs: np.ndarray, foot: np.ndarray, rate: float) -> np.ndarray:
     left = span_means(foot, np.column_stack([np.maximum(runs[:-1, 0], runs[:-1, 1] - window), runs[:-1, 1]]))
     landed = span_means(foot, np.column_stack([runs[1:, 0], np.minimum(runs[1:, 1], runs[1:, 0] + window)]))
     apart = (rot.length(landed - left) > _SHUFFLE) | (runs[1:, 0] - runs[:-1, 1] > _WINDOW * rate)
+    between = np.maximum.reduceat(foot[:, 2], runs.ravel()[1:-1])[::2]
+    apart |= between > np.maximum(left[:, 2], landed[:, 2]) + _TAP
     return np.column_stack([runs[np.r_[True, apart], 0], runs[np.r_[apart, True], 1]])
 
 
@@ -59,11 +65,16 @@ def span_means(values: np.ndarray, runs: np.ndarray) -> np.ndarray:
     return ((totals[runs[:, 1]] - totals[runs[:, 0]]).T / (runs[:, 1] - runs[:, 0])).T
 
 
-def find_contacts(take: Take, settings: Feet) -> np.ndarray:
-    """(frames, 2): resting, and near the floor, which is where the body's lowest point usually is."""
+class Contacts(NamedTuple):
+    planted: np.ndarray  # (frames, 2)
+    stairs: bool  # whether each footfall has its own height, rather than the floor's
+
+
+def find_contacts(take: Take, settings: Feet) -> Contacts:
+    """Resting near the floor, which is where the body's lowest point usually is, or bearing the body on a step."""
     feet = body_of(take.joints).feet
     if not feet:
-        return np.zeros((len(take), 2), bool)
+        return Contacts(np.zeros((len(take), 2), bool), False)
     heights = take.positions[..., 2]
     # A tracker often loses a toe while the ankle is plainly down and still.
     ankles = [take.joints.index(f"ankle_{side}") if f"ankle_{side}" in take else feet[0] for side in SIDES]
@@ -74,9 +85,18 @@ def find_contacts(take: Take, settings: Feet) -> np.ndarray:
     floor, ankle_floor = (
         signals.usual_low(signals.sample(heights)[:, low].min(axis=1), 0.04) for low in (slice(None), ankles)
     )
+    stepped, lowest = [], heights.min(axis=1)
     for side, foot in enumerate(feet):
         runs = signals.spans(contacts[:, side])
         toe, ankle = span_means(heights[:, [foot, ankles[side]]], runs).T
         low = (toe < floor + settings.height) | ((ankle < ankle_floor + settings.height / 2) & (toe < floor + 0.12))
+        bearing = span_means(heights[:, foot] < lowest + settings.height, runs) > 0.3
+        off_floor = (np.minimum(toe - floor, ankle - ankle_floor) > _STAIR) | (
+            np.maximum(toe - floor, ankle - ankle_floor) < -_STAIR
+        )
+        step = bearing & off_floor & (runs[:, 1] - runs[:, 0] >= _STAIR_REST * take.rate)
         contacts[:, side] = signals.flags_from(runs[low], len(take))
-    return contacts
+        stepped.append(signals.flags_from(runs[step], len(take)))
+    on_step = np.column_stack(stepped)
+    stairs = bool(on_step.any(axis=0).all())  # one foot alone is more likely a tracker's fault
+    return Contacts(contacts | (on_step & stairs), stairs)

@@ -11,6 +11,8 @@ from ..core.signals import hermite
 from ..core.take import Take
 
 _SHORT_GAP = 0.25  # seconds
+_PLANTED = 0.1  # metres
+_GLIMPSE = 5  # samples; a joint seen in fewer, out of very many, is a tracker's guess
 
 
 def lost_samples(take: Take) -> np.ndarray:
@@ -21,7 +23,9 @@ def lost_samples(take: Take) -> np.ndarray:
 def usable(take: Take) -> Take:
     """Only the joints that we know and that were seen, and only from the first frame with a person to the last."""
     seen = ~lost_samples(take)
-    known = [i for i, joint in enumerate(take.joints) if joint in JOINTS and seen[:, i].any()]
+    counts = seen.sum(axis=0)
+    enough = counts >= np.clip(counts.max(initial=0) // 20, 1, _GLIMPSE)
+    known = [i for i, joint in enumerate(take.joints) if joint in JOINTS and enough[i]]
     if not known:
         raise RecordingError(f'Nobody is tracked in "{take.name}". Choose another recording or another person.')
     present = np.flatnonzero(seen[:, known].any(axis=1))
@@ -48,9 +52,17 @@ def bridge(take: Take) -> Take:
     for joint, anchor in anchors(take.joints):
         missing, known = np.flatnonzero(lost[:, joint]), np.flatnonzero(~lost[:, joint])
         if len(missing):
-            base = np.zeros_like(positions[:, 0]) if anchor is None else positions[:, anchor]
-            offsets = (positions[:, joint] - base)[known]
-            positions[missing, joint] = base[missing] + _between(take.times[missing], take.times[known], offsets)
+            track, base = (
+                positions[:, joint],
+                np.zeros_like(positions[:, 0]) if anchor is None else positions[:, anchor],
+            )
+            ends = known[np.clip(np.searchsorted(known, missing) + np.array([[-1], [0]]), 0, len(known) - 1)]
+            moved, carried = np.diff(track[ends], axis=0)[0], np.diff(base[ends], axis=0)[0]
+            # But a joint that is found where it was lost, though its parent went on, was planted.
+            planted = rot.length(moved) < 0.5 * np.minimum(rot.length(moved - carried), _PLANTED)
+            for frames, origin in ((missing[~planted], base), (missing[planted], 0 * base)):
+                offsets = (track - origin)[known]
+                track[frames] = origin[frames] + _between(take.times[frames], take.times[known], offsets)
     return replace(take, positions=positions, confidence=np.where(lost, 0, take.confidence))
 
 

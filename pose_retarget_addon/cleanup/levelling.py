@@ -12,6 +12,7 @@ from .contacts import resting, span_means
 from .settings import Feet
 
 _LEAN = np.radians(2.0)  # how far from vertical someone who stands straight usually is
+_NARROW = 0.4  # legs between the ankles of someone who just stands
 _UNEVEN = 0.025  # metres by which the heights of footfalls on one floor differ
 _LEAST_TILT, _USUAL_TILT, _MOST_TILT = np.radians([1.5, 7, 40])
 
@@ -36,8 +37,18 @@ def floor_normal(take: Take) -> np.ndarray:
         return normal
     if not body_of(take.joints).feet:
         return rot.UP
-    prior, doubt = standing_lean(take) or (np.zeros(2), _USUAL_TILT)
-    places, heights, sides = _footfalls(take)
+    lean, (places, heights, sides) = standing_lean(take) or (np.zeros(2), _USUAL_TILT), _footfalls(take)
+    normal = _fitted_normal(*lean, places, heights, sides)
+    # On stairs or a ramp the footfalls slope, yet the person is upright as the sensor sees them.
+    before, after = rot.angle_between(np.median(_balance_axes(take), axis=0), np.array([rot.UP, normal]))
+    if before < 2 * _USUAL_TILT and after > before + _USUAL_TILT:
+        return _fitted_normal(*lean, places[:0], heights[:0], sides[:0])
+    return normal
+
+
+def _fitted_normal(
+    prior: np.ndarray, doubt: float, places: np.ndarray, heights: np.ndarray, sides: np.ndarray
+) -> np.ndarray:
     # The left and the right point may sit at different heights in their feet.
     design = np.column_stack([places - places.mean(axis=0) if len(places) else places, sides == 0, sides == 1])
     belief = np.diag([doubt**-2, doubt**-2, 1e-6, 1e-6])
@@ -57,6 +68,14 @@ def floor_normal(take: Take) -> np.ndarray:
     return np.append(-slope, 1) if np.hypot(*slope) < np.tan(_MOST_TILT) else rot.UP
 
 
+def _balance_axes(take: Take) -> np.ndarray:
+    """(frames, 3), for a sample of frames. In balance, the middle of the trunk is over the middle of the feet."""
+    body, points = body_of(take.joints), signals.sample(take.positions)
+    if len(body.limbs) < 4:
+        return np.zeros((len(points), 3))
+    return rot.unit(points[:, body.limbs[:, 0]].mean(axis=1) - points[:, [*body.limbs[2:, 2], *body.feet]].mean(axis=1))
+
+
 def standing_lean(take: Take) -> tuple[np.ndarray, float] | None:
     """The floor's slope along X and Y and how far off it may be, if the person stands straight for long enough."""
     limbs = body_of(take.joints).limbs
@@ -67,20 +86,19 @@ def standing_lean(take: Take) -> tuple[np.ndarray, float] | None:
         points[:, limbs[:2, 0]].mean(axis=1),
         points[:, limbs[2:].T].transpose(1, 0, 2, 3),
     )
-    # In balance, the middle of the trunk is over the middle of the feet.
-    soles = (ankles + points[:, body_of(take.joints).feet]).mean(axis=1) / 2
-    axis, legs = (
-        rot.unit((shoulders + hips.mean(axis=1)) / 2 - soles),
-        rot.length(np.diff([hips, knees, ankles], axis=0)),
-    )
-    tall = (rot.dot(hips - ankles, axis[:, None]) > 0.85 * legs.sum(axis=0)).all(axis=1)
+    axis, legs = _balance_axes(take), rot.length(np.diff([hips, knees, ankles], axis=0)).sum(axis=0)
+    tall = (rot.dot(hips - ankles, axis[:, None]) > 0.85 * legs).all(axis=1)
     upright = rot.dot(rot.unit(shoulders - hips.mean(axis=1)), axis) > np.cos(np.radians(20))
     standing = tall & upright & (axis[:, 2] > np.cos(_MOST_TILT))
     if standing.mean() < 0.1:
         return None
+    # With the feet apart, the weight may be over either.
+    stride = rot.length(ankles[:, 0] - ankles[:, 1]) / (legs.mean(axis=1) + 1e-9)
+    standing &= stride <= max(_NARROW, np.quantile(stride[standing], 0.3))
+    off_centre = 0.4 * max(np.median(stride[standing]) - 0.7 * _NARROW, 0)
     slopes = -axis[standing, :2] / axis[standing, 2:]
     usual, stances = np.median(slopes, axis=0), 1 + standing.mean() * take.duration / 2
-    return usual, float(np.hypot(_LEAN, 0.8 * np.mean(rot.length(slopes - usual)) / np.sqrt(stances)))
+    return usual, float(np.hypot(_LEAN + off_centre, 0.8 * np.mean(rot.length(slopes - usual)) / np.sqrt(stances)))
 
 
 def _footfalls(take: Take) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

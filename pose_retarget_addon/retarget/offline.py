@@ -74,11 +74,11 @@ def _solve(take: Take, figure: Figure, mirrored: bool) -> Job[Stance]:
 def _planted(take: Take, figure: Figure, stance: Stance, settings: Feet, quality: Quality) -> Stance:
     contacts, by_toes = find_contacts(take, settings), "toe_l" in take and "toe_r" in take
     quality.contacts = 0
-    if not contacts.any():
+    if not contacts.planted.any():
         quality.warnings.append("No foot rests on the floor in this take, so the floor's height is a guess.")
         return stance
     stance = plant_feet(figure, stance, contacts, by_toes, take.rate, settings)
-    runs, moved = slides(figure, stance, contacts, by_toes)
+    runs, moved = slides(figure, stance, contacts.planted, by_toes)
     quality.contacts, quality.slide = len(runs), float(moved.max())
     quality.note(take, runs[moved > _NOTABLE_SLIDE * figure.leg], "a planted foot slides")
     return stance

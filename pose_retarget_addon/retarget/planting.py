@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..cleanup.contacts import span_means
+from ..cleanup.contacts import Contacts, span_means
 from ..cleanup.settings import Feet
 from ..core import rotations as rot
 from ..core import signals
@@ -24,16 +24,45 @@ _PELVIS_EASE, _PELVIS_RELEASE = 0.05, 0.7  # seconds
 
 
 def plant_feet(
-    figure: Figure, stance: Stance, contacts: np.ndarray, by_toes: bool, rate: float, settings: Feet
+    figure: Figure, stance: Stance, contacts: Contacts, by_toes: bool, rate: float, settings: Feet
 ) -> Stance:
-    """`contacts` is (frames, 2), with at least one. A source without toes is held by its ankles."""
+    """There is at least one contact. A source without toes is held by its ankles."""
     legs = leg_joints(figure, stance)
+    if not contacts.stairs:
+        return _plant_on_levels(figure, stance, legs, contacts.planted, 0.0, by_toes, rate, settings)
+    # The lowest that a foot gets stands in for the floor, which nothing may sink through.
+    down = clearance(figure, legs).min() * rot.UP
+    stance, legs = replace(stance, centre=stance.centre - down), legs.moved(-down[None])
+    levels = _run_means(clearance(figure, legs), contacts.planted)
+    stance = _plant_on_levels(figure, stance, legs, contacts.planted, levels, by_toes, rate, settings)
+    return replace(stance, centre=stance.centre + down)
+
+
+def _run_means(values: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    """(frames, 2, ...): through each run of a side's flags, that side's mean over the run; else zero."""
+    means = np.zeros_like(values)
+    for side in range(2):
+        runs = signals.spans(flags[:, side])
+        means[flags[:, side], side] = np.repeat(span_means(values[:, side], runs), runs[:, 1] - runs[:, 0], axis=0)
+    return means
+
+
+def _plant_on_levels(
+    figure: Figure,
+    stance: Stance,
+    legs: Legs,
+    contacts: np.ndarray,
+    levels: np.ndarray | float,
+    by_toes: bool,
+    rate: float,
+    settings: Feet,
+) -> Stance:
     # A straight leg cannot give, so it has the greater say.
     slack = 1 - (rot.length(legs.ankles - legs.hips) / rot.length(figure.segments[:, 2:]).sum(axis=0)) ** 2
     stiffness = contacts * _STIFF / (np.maximum(slack, 0) + _STIFF)
-    stance = _rolled(figure, stance, clearance(figure, legs), stiffness, rate)
+    stance = _rolled(figure, stance, clearance(figure, legs) - levels, stiffness, rate)
     legs = leg_joints(figure, stance)
-    shift, pins = _pelvis_shift(figure, legs, contacts, stiffness, by_toes, rate)
+    shift, pins = _pelvis_shift(figure, legs, levels, stiffness, by_toes, rate)
     shift[:, 2] += _eased(np.maximum(_depth(figure, stance, legs) - shift[:, 2], 0), rate)
 
     legs = legs.moved(shift)
@@ -63,23 +92,20 @@ def _rolled(figure: Figure, stance: Stance, heights: np.ndarray, stiffness: np.n
 
 
 def _pelvis_shift(
-    figure: Figure, legs: Legs, contacts: np.ndarray, stiffness: np.ndarray, by_toes: bool, rate: float
+    figure: Figure, legs: Legs, levels: np.ndarray | float, stiffness: np.ndarray, by_toes: bool, rate: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pelvis's shift and the place of each planted foot, each worked out in turn from the other."""
     pivots, rest = (legs.toes, figure.toes) if by_toes else (legs.ankles, figure.limbs[2:, 2])
+    contacts = stiffness > 0
     say, supported = stiffness / np.maximum(stiffness.sum(axis=1, keepdims=True), 1e-9), contacts.any(axis=1)
-    lifts, shift, pins = -clearance(figure, legs), np.zeros((len(pivots), 3)), np.zeros_like(pivots)
+    lifts, shift = levels - clearance(figure, legs), np.zeros((len(pivots), 3))
     usual = rot.dot(say, lifts)[supported].mean() * rot.UP
     for _ in range(_ROUNDS):
-        for side in range(2):
-            runs = signals.spans(contacts[:, side])
-            pins[contacts[:, side], side] = np.repeat(
-                span_means(pivots[:, side] + shift, runs), runs[:, 1] - runs[:, 0], axis=0
-            )
+        pins = _run_means(pivots + shift[:, None], contacts)
         wanted = np.einsum("fs,fsi->fi", say, pins - pivots)
         wanted[:, 2] = rot.dot(say, lifts)
         shift = usual + signals.blur(_faded(wanted - usual, supported, _PELVIS_RELEASE * rate), _PELVIS_EASE * rate)
-    pins[..., 2] = rest[:, 2]
+    pins[..., 2] = rest[:, 2] + levels
 
     # Between one step and the next its height follows exactly, or every tremor would be a knee's.
     changing = (~supported | np.diff(contacts, axis=0, prepend=contacts[:1]).any(axis=1)).astype(float)

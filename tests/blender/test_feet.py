@@ -67,7 +67,7 @@ def test_a_take_centred_on_the_hips_gets_its_travel_back(scene):
     heads, result = baked(replace(take, positions=take.positions - take["pelvis"][:, None], travels=False))
     got, wanted = (track["pelvis"][-1, :2] - track["pelvis"][0, :2] for track in (heads, take))
     assert np.linalg.norm(got - wanted) < 0.15 * np.linalg.norm(wanted)
-    assert "Travel recovered from the feet" in result.summary
+    assert "Travel recovered from the feet, without jumps" in result.summary
 
 
 def test_a_take_with_no_contact_says_that_the_floor_is_a_guess(scene):
@@ -117,3 +117,35 @@ def test_straight_legs_stay_straight_when_the_tracker_tips_the_hips(scene):
     knees = {f"knee_{side}": (top + take[f"ankle_{side}"]) / 2 for side, top in (("l", hip), ("r", take["hip_r"]))}
     heads, _ = baked(takes.placed(take, hip_l=hip, **knees))
     assert knee_bends(heads).max() < 6
+
+
+@pytest.mark.parametrize("slope", [0.5, -0.5])
+def test_feet_are_planted_on_stairs_which_are_no_tilted_sensor(scene, slope):
+    take = takes.on_a_slope(takes.walk().frames(slice(0, 120)), slope)
+    heads, result = baked(takes.with_noise(take, 0.005))
+    climb, wanted = (np.divide(*np.ptp(track["pelvis"], axis=0)[[2, 1]]) for track in (heads, take))
+    assert wanted > 0.45 and climb == pytest.approx(wanted, rel=0.05)
+    assert not any("levelled" in line for line in result.summary)
+    frames = planted("toe_l")[planted("toe_l") < 119]
+    assert np.linalg.norm(heads["toe_l"][frames + 1] - heads["toe_l"][frames], axis=1).sum() < 0.02
+
+
+def test_a_planted_foot_that_is_lost_stays_planted(scene):
+    frames = planted("toe_l")[planted("toe_l") > 50][1:7]
+    heads, _ = baked(takes.with_losses(takes.walk(), frames, ["ankle_l", "toe_l"]))
+    assert np.ptp(heads["toe_l"][frames], axis=0).max() < 0.002
+
+
+def test_a_small_hop_is_kept(scene):
+    take = takes.still(90)
+    height = np.maximum(0.05 - 4.9 * (take.times - 1.5) ** 2, 0)
+    heads, _ = baked(replace(take, positions=take.positions + height[:, None, None] * (0, 0, 1)))
+    assert np.ptp(heads["toe_l"][:, 2]) > 0.035
+
+
+def test_a_leg_that_is_only_glimpsed_counts_as_never_seen(scene):
+    take = takes.still(150)
+    take = takes.placed(take, ankle_l=take["ankle_l"] - (0, 0.3, 0.7))
+    heads, result = baked(takes.with_losses(take, np.arange(150) != 70, ["knee_l", "ankle_l", "toe_l"]))
+    assert "left leg is never seen" in result.warnings[0]
+    assert heads["toe_r"][:, 2] == pytest.approx(0.02, abs=0.03)

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 from pose_retarget_addon import api
-from pose_retarget_addon.blender.baking import bake_take
+from pose_retarget_addon.blender.baking import bake_take, bind
 from pose_retarget_addon.blender.character import get_switch, read_character, set_switch
 from pose_retarget_addon.blender.compat import curves_of
 from pose_retarget_addon.demo.motion import demo_take
+from pose_retarget_addon.retarget.settings import BakeSettings
 
 from support.measuring import turn_degrees, world_heads, world_turns
 from support.rigs import assert_follows, baked_errors, build, humanoid, random_names, random_placement
@@ -121,7 +122,7 @@ def test_rigify_after_export_has_no_controls_left(rigify, tmp_path, deform_only)
 
 def test_a_mask_switches_only_its_own_parts(rigify):
     def switched(armature, mask):
-        return {switch.data_path.split('"')[1] for switch in read_character(armature, mask=mask).switches}
+        return {switch.data_path.split('"')[1] for switch in bind(armature, BakeSettings(mask=mask))[0].switches}
 
     assert switched(rigify, "arms") == {"upper_arm_parent.L", "upper_arm_parent.R"}
     assert switched(rigify, "lower") == {"thigh_parent.L", "thigh_parent.R"}

@@ -162,3 +162,11 @@ def test_a_darting_toe_is_calmed_but_a_tapping_one_is_not():
     steady, _ = cleaned(takes.placed(take, toe_l=take["toe_l"] + np.outer(darts, (0, 0, 0.04)), toe_r=tapping))
     assert np.abs(np.diff(steady["toe_l"][:, 2])).max() < 0.005
     assert np.ptp(steady["toe_r"][:, 2]) > 0.9 * np.ptp(tapping[:, 2]) > 0.03
+
+
+def test_a_lunge_is_no_tilted_sensor():
+    take, back = takes.still(), np.array([0, 0.5, 0])
+    lunge = takes.placed(
+        take, knee_l=take["knee_l"] + back / 2, ankle_l=take["ankle_l"] + back, toe_l=take["toe_l"] + back
+    )
+    assert cleaned(lunge, Cleanup())[1].tilt < 1

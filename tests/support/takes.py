@@ -66,3 +66,10 @@ def with_losses(take, frames, joints):
     for joint in joints:
         positions[frames, take.joints.index(joint)] = np.nan
     return replace(take, positions=positions)
+
+
+def on_a_slope(take, slope):
+    """Upright, but rising by this much for each metre toward -Y. Each foot stays flat, as on stairs."""
+    carriers = [f"toe_{joint[-1]}" if joint.startswith(("ankle", "toe")) else "pelvis" for joint in take.joints]
+    rise = np.stack([take[joint][0, 1] - take[joint][:, 1] for joint in carriers], axis=1) * slope
+    return replace(take, positions=take.positions + rise[..., None] * (0, 0, 1))
