@@ -65,16 +65,25 @@ def span_means(values: np.ndarray, runs: np.ndarray) -> np.ndarray:
     return ((totals[runs[:, 1]] - totals[runs[:, 0]]).T / (runs[:, 1] - runs[:, 0])).T
 
 
+def run_means(values: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    """(frames, 2, ...): through each run of a side's flags, that side's mean over the run; else zero."""
+    means = np.zeros_like(values)
+    for side in range(2):
+        runs = signals.spans(flags[:, side])
+        means[flags[:, side], side] = np.repeat(span_means(values[:, side], runs), runs[:, 1] - runs[:, 0], axis=0)
+    return means
+
+
 class Contacts(NamedTuple):
     planted: np.ndarray  # (frames, 2)
-    stairs: bool  # whether each footfall has its own height, rather than the floor's
+    levels: np.ndarray  # (frames, 2): the height of the step that a foot is on, or zero
 
 
 def find_contacts(take: Take, settings: Feet) -> Contacts:
     """Resting near the floor, which is where the body's lowest point usually is, or bearing the body on a step."""
     feet = body_of(take.joints).feet
     if not feet:
-        return Contacts(np.zeros((len(take), 2), bool), False)
+        return Contacts(np.zeros((len(take), 2), bool), np.zeros((len(take), 2)))
     heights = take.positions[..., 2]
     # A tracker often loses a toe while the ankle is plainly down and still.
     ankles = [take.joints.index(f"ankle_{side}") if f"ankle_{side}" in take else feet[0] for side in SIDES]
@@ -82,10 +91,10 @@ def find_contacts(take: Take, settings: Feet) -> Contacts:
     contacts = resting(toes, take.rate, settings.speed)
     if foot_trust(toes - heels).mean() < 0.5:
         contacts |= resting(heels, take.rate, settings.speed)
-    floor, ankle_floor = (
-        signals.usual_low(signals.sample(heights)[:, low].min(axis=1), 0.04) for low in (slice(None), ankles)
-    )
-    stepped, lowest = [], heights.min(axis=1)
+    lowest, lower_ankle = heights.min(axis=1), heels[..., 2].min(axis=1)
+    floor = signals.usual_low(signals.sample(lowest), 0.04)
+    ankle_floor = signals.usual_low(signals.sample(lower_ankle), 0.04)
+    stepped = []
     for side, foot in enumerate(feet):
         runs = signals.spans(contacts[:, side])
         toe, ankle = span_means(heights[:, [foot, ankles[side]]], runs).T
@@ -98,5 +107,5 @@ def find_contacts(take: Take, settings: Feet) -> Contacts:
         contacts[:, side] = signals.flags_from(runs[low], len(take))
         stepped.append(signals.flags_from(runs[step], len(take)))
     on_step = np.column_stack(stepped)
-    stairs = bool(on_step.any(axis=0).all())  # one foot alone is more likely a tracker's fault
-    return Contacts(contacts | (on_step & stairs), stairs)
+    on_step &= on_step.any(axis=0).all()  # one foot alone is more likely a tracker's fault
+    return Contacts(contacts | on_step, run_means(toes[..., 2] - floor, on_step))

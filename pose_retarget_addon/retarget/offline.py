@@ -53,14 +53,15 @@ def solve_take(take: Take, figure: Figure, rate: float, settings: BakeSettings) 
         )
     take = yield from within(clean(take, settings.cleanup, quality), 0.0, 0.5)
     take = turned(gaps.resample(take, rate, frames), facing_forward(take))
-    stance = yield from within(_solve(take, figure, settings.mirror), 0.5, 0.8)
+    stance, scale = yield from within(_solve(take, figure, settings.mirror), 0.5, 0.8)
     stance = replace(stance, centre=stance.centre - origin(figure, stance))
     if settings.cleanup.feet and take.travels and frames > 1:
-        stance = _planted(take, figure, stance, settings.cleanup.feet, quality)
+        stance = _planted(take, figure, stance, scale, settings.cleanup.feet, quality)
     return stance, quality
 
 
-def _solve(take: Take, figure: Figure, mirrored: bool) -> Job[Stance]:
+def _solve(take: Take, figure: Figure, mirrored: bool) -> Job[tuple[Stance, float]]:
+    """With the character's size over the person's."""
     aims = aims_for(take.joints, figure.straight)
     solver = Solver(figure, aims, measure_posture(aims, take.positions, mirrored))
     pieces = []
@@ -68,16 +69,17 @@ def _solve(take: Take, figure: Figure, mirrored: bool) -> Job[Stance]:
         stretch = slice(start, start + _STRETCH)
         pieces.append(solver.solve(take.times[stretch], take.positions[stretch]))
         yield start / len(take)
-    return Stance(*(np.concatenate([getattr(p, name) for p in pieces]) for name in ("turns", "flexes", "centre")))
+    fields = (np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("turns", "flexes", "centre"))
+    return Stance(*fields), solver.scale
 
 
-def _planted(take: Take, figure: Figure, stance: Stance, settings: Feet, quality: Quality) -> Stance:
+def _planted(take: Take, figure: Figure, stance: Stance, scale: float, settings: Feet, quality: Quality) -> Stance:
     contacts, by_toes = find_contacts(take, settings), "toe_l" in take and "toe_r" in take
     quality.contacts = 0
     if not contacts.planted.any():
         quality.warnings.append("No foot rests on the floor in this take, so the floor's height is a guess.")
         return stance
-    stance = plant_feet(figure, stance, contacts, by_toes, take.rate, settings)
+    stance = plant_feet(figure, stance, contacts._replace(levels=contacts.levels * scale), by_toes, take.rate, settings)
     runs, moved = slides(figure, stance, contacts.planted, by_toes)
     quality.contacts, quality.slide = len(runs), float(moved.max())
     quality.note(take, runs[moved > _NOTABLE_SLIDE * figure.leg], "a planted foot slides")

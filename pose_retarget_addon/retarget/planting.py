@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..cleanup.contacts import Contacts, span_means
+from ..cleanup.contacts import Contacts, run_means
 from ..cleanup.settings import Feet
 from ..core import rotations as rot
 from ..core import signals
@@ -26,37 +26,20 @@ _PELVIS_EASE, _PELVIS_RELEASE = 0.05, 0.7  # seconds
 def plant_feet(
     figure: Figure, stance: Stance, contacts: Contacts, by_toes: bool, rate: float, settings: Feet
 ) -> Stance:
-    """There is at least one contact. A source without toes is held by its ankles."""
+    """There is at least one contact, with its level at the character's scale. Without toes, the ankles are held."""
     legs = leg_joints(figure, stance)
-    if not contacts.stairs:
-        return _plant_on_levels(figure, stance, legs, contacts.planted, 0.0, by_toes, rate, settings)
-    # The lowest that a foot gets stands in for the floor, which nothing may sink through.
-    down = clearance(figure, legs).min() * rot.UP
-    stance, legs = replace(stance, centre=stance.centre - down), legs.moved(-down[None])
-    levels = _run_means(clearance(figure, legs), contacts.planted)
-    stance = _plant_on_levels(figure, stance, legs, contacts.planted, levels, by_toes, rate, settings)
+    # Down a stair, the lowest that a foot gets stands in for the floor, which nothing may sink through.
+    down = rot.UP * (min(clearance(figure, legs).min(), contacts.levels.min()) if contacts.levels.min() < 0 else 0)
+    raised = Contacts(contacts.planted, contacts.levels - down[2])
+    stance = replace(stance, centre=stance.centre - down)
+    stance = _plant_over_floor(figure, stance, legs.moved(-down[None]), raised, by_toes, rate, settings)
     return replace(stance, centre=stance.centre + down)
 
 
-def _run_means(values: np.ndarray, flags: np.ndarray) -> np.ndarray:
-    """(frames, 2, ...): through each run of a side's flags, that side's mean over the run; else zero."""
-    means = np.zeros_like(values)
-    for side in range(2):
-        runs = signals.spans(flags[:, side])
-        means[flags[:, side], side] = np.repeat(span_means(values[:, side], runs), runs[:, 1] - runs[:, 0], axis=0)
-    return means
-
-
-def _plant_on_levels(
-    figure: Figure,
-    stance: Stance,
-    legs: Legs,
-    contacts: np.ndarray,
-    levels: np.ndarray | float,
-    by_toes: bool,
-    rate: float,
-    settings: Feet,
+def _plant_over_floor(
+    figure: Figure, stance: Stance, legs: Legs, footing: Contacts, by_toes: bool, rate: float, settings: Feet
 ) -> Stance:
+    contacts, levels = footing
     # A straight leg cannot give, so it has the greater say.
     slack = 1 - (rot.length(legs.ankles - legs.hips) / rot.length(figure.segments[:, 2:]).sum(axis=0)) ** 2
     stiffness = contacts * _STIFF / (np.maximum(slack, 0) + _STIFF)
@@ -92,7 +75,7 @@ def _rolled(figure: Figure, stance: Stance, heights: np.ndarray, stiffness: np.n
 
 
 def _pelvis_shift(
-    figure: Figure, legs: Legs, levels: np.ndarray | float, stiffness: np.ndarray, by_toes: bool, rate: float
+    figure: Figure, legs: Legs, levels: np.ndarray, stiffness: np.ndarray, by_toes: bool, rate: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pelvis's shift and the place of each planted foot, each worked out in turn from the other."""
     pivots, rest = (legs.toes, figure.toes) if by_toes else (legs.ankles, figure.limbs[2:, 2])
@@ -101,7 +84,7 @@ def _pelvis_shift(
     lifts, shift = levels - clearance(figure, legs), np.zeros((len(pivots), 3))
     usual = rot.dot(say, lifts)[supported].mean() * rot.UP
     for _ in range(_ROUNDS):
-        pins = _run_means(pivots + shift[:, None], contacts)
+        pins = run_means(pivots + shift[:, None], contacts)
         wanted = np.einsum("fs,fsi->fi", say, pins - pivots)
         wanted[:, 2] = rot.dot(say, lifts)
         shift = usual + signals.blur(_faded(wanted - usual, supported, _PELVIS_RELEASE * rate), _PELVIS_EASE * rate)

@@ -123,10 +123,10 @@ def test_straight_legs_stay_straight_when_the_tracker_tips_the_hips(scene):
 def test_feet_are_planted_on_stairs_which_are_no_tilted_sensor(scene, slope):
     take = takes.on_a_slope(takes.walk().frames(slice(0, 120)), slope)
     heads, result = baked(takes.with_noise(take, 0.005))
-    climb, wanted = (np.divide(*np.ptp(track["pelvis"], axis=0)[[2, 1]]) for track in (heads, take))
-    assert wanted > 0.45 and climb == pytest.approx(wanted, rel=0.05)
     assert not any("levelled" in line for line in result.summary)
     frames = planted("toe_l")[planted("toe_l") < 119]
+    climbed, wanted = (track["toe_l"][frames, 2] - track["toe_l"][0, 2] for track in (heads, take))
+    assert np.ptp(wanted) > 0.8 and climbed == pytest.approx(wanted, rel=0.12, abs=0.01)
     assert np.linalg.norm(heads["toe_l"][frames + 1] - heads["toe_l"][frames], axis=1).sum() < 0.02
 
 
