@@ -65,6 +65,7 @@ def motion_from(samples: np.ndarray) -> Motion:
     """Samples, (frames, rows, 3), turned as the object is. Its scale is left out, since uneven scale bends angles."""
     left, _, right = np.linalg.svd(samples[:, -4:-1])
     rows = samples[:, :-4] @ (left @ right)
+    rows[:, :_CENTRE][rot.length(rows[:, :_CENTRE]) < 1e-7] = np.nan  # a bone scaled to nothing points nowhere
     return Motion(rows[:, :_CENTRE], rot.look(rows[:, _LEFT], rows[:, _UP]))
 
 

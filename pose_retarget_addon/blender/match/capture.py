@@ -12,7 +12,7 @@ from ..character import get_switch
 from ..constraints import driven_paths
 from ..keys import Track, write_tracks
 from .body import body_of
-from .stand_in import AT_REST
+from .clips import AT_REST
 
 
 def capture_pose(armature: Any) -> Any:

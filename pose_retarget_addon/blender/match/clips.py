@@ -1,6 +1,7 @@
 """Which rig an action is for, and which of its slots holds that rig's keys."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,9 +10,15 @@ import bpy
 
 from ...core.errors import RetargetError
 from ..armature import require_armature
+from ..channels import rotation_channel
 from ..compat import curves_by_slot, slot_name
 from .body import Body, body_of
 
+_MODES = {"rotation_quaternion": "QUATERNION", "rotation_euler": "XYZ", "rotation_axis_angle": "AXIS_ANGLE"}
+AT_REST = {
+    channel: bpy.types.PoseBone.bl_rna.properties[channel].default_array[:]  # type: ignore[attr-defined]
+    for channel in ("location", "scale", *_MODES)
+}
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
 _WHOLE_BODY = 12  # bones; an action with this many of a rig's is for that rig, whatever else it keys
 
@@ -23,6 +30,7 @@ class Clip:
     action: Any
     slot: str
     curves: list[Any]
+    paths: list[str]  # of the curves
     armature: Any
     body: Body
 
@@ -41,6 +49,13 @@ def bone_and_channel(data_path: str) -> tuple[str, str]:
     return (bpy.utils.unescape_identifier(found[1]), found[2]) if found else ("", "")
 
 
+def keyed_mode(bone: Any, channels: Container[str]) -> str:
+    """Blender ignores keys that were made before a bone's rotation mode was changed, but they are still the pose."""
+    if rotation_channel(bone.rotation_mode) in channels:
+        return bone.rotation_mode
+    return next((mode for channel, mode in _MODES.items() if channel in channels), bone.rotation_mode)
+
+
 def action_named(name: str) -> Any:
     if name not in bpy.data.actions:
         names = ", ".join(bpy.data.actions.keys()) or "none"
@@ -51,10 +66,12 @@ def action_named(name: str) -> Any:
 def find_clip(action: Any, performer: Any, owner: Any = None) -> Clip:
     """With no `owner`: the armature that uses the action or was keyed into it, or else the one that fits it best."""
     slots = _keyed_slots(action)
-    armatures = [require_armature(owner)] if owner else [o for o in bpy.data.objects if o.type == "ARMATURE"]
+    paths = {slot: [curve.data_path for curve in curves] for slot, curves in slots.items()}
+    # An armature that is in no scene has no pose.
+    armatures: list[Any] = [require_armature(owner)] if owner else [o for o in bpy.data.objects if o.pose]
     fitting = []
-    for slot, curves in slots.items():
-        keyed = {bone_and_channel(curve.data_path)[0] for curve in curves} - {""}
+    for slot in slots:
+        keyed = {bone_and_channel(path)[0] for path in set(paths[slot])} - {""}
         for armature in armatures:
             shared = keyed.intersection(armature.data.bones.keys())
             uses, named, own = _uses(armature, action, slot), slot[2:] == armature.name, armature == performer
@@ -63,7 +80,7 @@ def find_clip(action: Any, performer: Any, owner: Any = None) -> Clip:
     for _, slot, armature, shared in sorted(fitting, key=lambda fit: fit[0], reverse=True)[:1]:
         body = body_of(armature)
         if any(bone in shared for bone in _shaping_bones(armature, body)):
-            return Clip(action, slot, slots[slot], armature, body)
+            return Clip(action, slot, slots[slot], paths[slot], armature, body)
     rig = f'"{owner.name}"' if owner else f'"{performer.name}", or of any other character in this file'
     raise RetargetError(f'"{action.name}" is for other bones: it does not move the body of {rig}. Pick another action.')
 

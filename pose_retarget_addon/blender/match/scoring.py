@@ -1,7 +1,7 @@
 """Scoring a rig against actions. Nothing here changes the file."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import bpy
@@ -16,9 +16,10 @@ from ..armature import require_armature
 from ..baking import scene_rate
 from .body import Body, body_of, motion_from
 from .clips import Clip, find_clip
+from .plain_rigs import is_plain, sample_keys
 from .stand_in import sample_clip, sample_hidden
 
-_FRAMES_AT_ONCE = 400
+_FRAMES_AT_ONCE = 1000
 _last_pose: tuple[Any, Motion] | None = None
 
 
@@ -75,10 +76,9 @@ def compare_actions(
     return (yield from within(compare_motions(performer, wanted, settings, repetitions), 0.9, 1))
 
 
-def read_frames(clip: Clip, performer: Body, frames: Iterable[float]) -> Motion:
-    return motion_from(
-        sample_clip(clip, clip.body if clip.body is performer else clip.body.placed_like(performer), frames)
-    )
+def read_frames(clip: Clip, performer: Body, frames: Sequence[float]) -> Motion:
+    body = clip.body if clip.body is performer else clip.body.placed_like(performer)
+    return motion_from((sample_keys if is_plain(clip) else sample_clip)(clip, body, frames))
 
 
 def _frames(clip: Clip) -> np.ndarray:
@@ -100,15 +100,14 @@ def _read_whole(clip: Clip, performer: Body, frames: np.ndarray) -> Job[Motion]:
 def _pose_at(clip: Clip, performer: Body, frame: float) -> Motion:
     """A script may ask for one pose at every frame. It is read again unless all that decides it is known."""
     global _last_pose
-    armature, data = clip.armature, clip.armature.animation_data
-    bones = armature.pose.bones
-    if armature.parent or armature.constraints or (data and data.drivers) or any(bone.constraints for bone in bones):
+    if not is_plain(clip):
         return read_frames(clip, performer, [frame])
+    armature = clip.armature
     mark = (
-        (clip.body, performer, armature.matrix_world.copy()),
-        [(curve.data_path, curve.array_index, curve.evaluate(frame)) for curve in clip.curves],
-        [bone.rotation_mode for bone in bones],
-        [(b.use_connect, b.use_inherit_rotation, b.inherit_scale, b.use_local_location) for b in armature.data.bones],
+        (clip.body, performer, armature.matrix_world.copy(), clip.paths),
+        [(curve.array_index, curve.evaluate(frame)) for curve in clip.curves],
+        [bone.rotation_mode for bone in armature.pose.bones],
+        [bone.use_connect for bone in armature.data.bones],
     )
     if _last_pose is None or _last_pose[0] != mark:
         _last_pose = mark, read_frames(clip, performer, [frame])

@@ -11,18 +11,12 @@ import numpy as np
 
 from ...core import rotations as rot
 from ...core.joints import LIMBS
-from ..channels import rotation_channel
 from ..character import read_character, set_switch
 from ..compat import assign_action
 from ..loans import give_back
 from .body import Body
-from .clips import Clip, bone_and_channel
+from .clips import AT_REST, Clip, bone_and_channel, keyed_mode
 
-_MODES = {"rotation_quaternion": "QUATERNION", "rotation_euler": "XYZ", "rotation_axis_angle": "AXIS_ANGLE"}
-AT_REST = {
-    channel: bpy.types.PoseBone.bl_rna.properties[channel].default_array[:]  # type: ignore[attr-defined]
-    for channel in ("location", "scale", *_MODES)
-}
 _HANDLERS = ("frame_change_pre", "frame_change_post", "depsgraph_update_pre", "depsgraph_update_post")
 
 
@@ -80,14 +74,12 @@ def _set_at_rest(copy: Any) -> None:
 
 
 def _follow_keyed_rotations(copy: Any, clip: Clip) -> None:
-    """Blender ignores keys that were made before a bone's rotation mode was changed, but they are still the pose."""
-    keyed = defaultdict(list)
-    for name, channel in (bone_and_channel(curve.data_path) for curve in clip.curves):
-        if channel in _MODES:
-            keyed[name].append(channel)
+    keyed = defaultdict(set)
+    for name, channel in map(bone_and_channel, clip.paths):
+        keyed[name].add(channel)
     for name, channels in keyed.items():
-        if (bone := copy.pose.bones.get(name)) and rotation_channel(bone.rotation_mode) not in channels:
-            bone.rotation_mode = _MODES[channels[0]]
+        if (bone := copy.pose.bones.get(name)) and (mode := keyed_mode(bone, channels)) != bone.rotation_mode:
+            bone.rotation_mode = mode
 
 
 def _follow_keyed_controls(copy: Any, clip: Clip) -> None:
@@ -95,7 +87,7 @@ def _follow_keyed_controls(copy: Any, clip: Clip) -> None:
 
     A bake leaves the rig in FK, where an action made with the IK controls would read as the rest pose.
     """
-    paths = {curve.data_path for curve in clip.curves}
+    paths = set(clip.paths)
     if all(switch.data_path in paths for switch in clip.body.character.switches):
         return
     character, with_ik = read_character(copy), read_character(copy, key_ik=True)

@@ -149,11 +149,11 @@ def _forget(*_: Any) -> None:
 
 
 def register() -> None:
-    bpy.types.ASSETBROWSER_MT_context_menu.append(_offer_asset)  # type: ignore[attr-defined]
+    bpy.types.ASSETBROWSER_MT_context_menu.append(_offer_asset)  # type: ignore[arg-type]
 
 
 def unregister() -> None:
-    bpy.types.ASSETBROWSER_MT_context_menu.remove(_offer_asset)  # type: ignore[attr-defined]
+    bpy.types.ASSETBROWSER_MT_context_menu.remove(_offer_asset)  # type: ignore[arg-type]
     _forget()
 
 

@@ -110,7 +110,7 @@ def tick() -> float | None:
         fresh = _refresh(context)
         current = status(context)
         if state.sequence:
-            state.sequence.advance(passed, current.reading and current.reading.match.score, current.matched)
+            state.sequence.advance(passed, current.reading.match.score if current.reading else None, current.matched)
             _note_results(scene)
         shown = current.message, current.matched, just_ended()
         busy, state.shown = busy or fresh or shown != state.shown, shown
