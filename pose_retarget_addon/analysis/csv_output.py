@@ -4,6 +4,7 @@ import csv
 import math
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -11,7 +12,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 def write_csv(path: str | os.PathLike[str], header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     """Give numbers as numbers: text that could be taken for a formula gets an apostrophe. None and NaN stay empty."""
     # Without the byte order mark, Excel garbles names that are not ASCII.
-    with open(path, "w", encoding="utf-8-sig", errors="replace", newline="") as file:
+    with Path(path).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(_cell, header))
         writer.writerows(map(_cell, row) for row in rows)

@@ -1,9 +1,11 @@
 """When and where the body's shapes meet one surface, between two moments."""
 
 from dataclasses import dataclass, replace
+from math import dist, hypot
 from typing import Any
 
 import numpy as np
+from mathutils import Vector
 
 from ...analysis.body_shapes import Body
 from ...analysis.regions import Region
@@ -83,7 +85,7 @@ class _Nearby:
         """Which parts need a closer look, from the (parts, 4, 3) corners of their paths."""
         if self.deforms or self.tree is None:
             return np.full(len(radii), self.deforms)
-        middles = corners.mean(axis=1)
+        middles = corners.sum(axis=1) / 4
         reaches = length(corners - middles[:, None]).max(axis=1) + radii
         return np.array([hit[0] is not None for hit in map(self.tree.find_nearest, middles.tolist(), reaches.tolist())])
 
@@ -94,8 +96,9 @@ class _Sweep:
     def __init__(self, part: int, before: Moment, now: Moment, path: np.ndarray, nearby: _Nearby) -> None:
         self.part, self.before, self.now, self.path, self.nearby = part, before, now, path, nearby
         self.radius = float(now.body.radii[part])
-        self.travel = float(length(path[1] - path[0]).max())  # the most that the gap can close by
-        self.span = float(length(path[:, 1] - path[:, 0]).max())
+        old, new = path.tolist()
+        self.travel = max(map(dist, old, new))  # the most that the gap can close by
+        self.span = max(dist(*old), dist(*new))
         self._trees: dict[float, Any] = {}
         if nearby.deforms:
             near = Region(path, self.radius).triangles(nearby.triangles, *nearby.poses.swapaxes(0, 1))
@@ -120,12 +123,11 @@ class _Sweep:
         tree = self._tree(share)
         if tree is None:
             return None
-        first, second = self.path[0] + share * (self.path[1] - self.path[0])
+        first, second = map(Vector, (self.path[0] + share * (self.path[1] - self.path[0])).tolist())
         gaps = int(min(self.span / (_BEAD_SPACING * self.radius + 1e-12), _MOST_STEPS) + 0.99)
-        alongs = np.arange(gaps + 1) / max(gaps, 1)
         best = None
-        for along, bead in zip(alongs.tolist(), (first + alongs[:, None] * (second - first)).tolist(), strict=True):
-            point, _, triangle, distance = tree.find_nearest(bead, within)
+        for along in (bead / max(gaps, 1) for bead in range(gaps + 1)):
+            point, _, triangle, distance = tree.find_nearest(first.lerp(second, along), within)
             if point is not None and distance <= within:
                 best, within = (distance, along, point, triangle), distance
         return best
@@ -148,7 +150,7 @@ class _Sweep:
             move = move - np.append(1 - weights.sum(), weights) @ (new - old)
         point, centre = before.surface.world(both) * (1 - share) + now.surface.world(both) * share
         seconds = now.time - before.time
-        speed = float(length(move)) / seconds if seconds else 0.0
+        speed = hypot(*move) / seconds if seconds else 0.0
         return Contact(self.part, now.time - (1 - share) * seconds, point, centre, self.radius, speed)
 
 

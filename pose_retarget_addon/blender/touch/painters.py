@@ -1,5 +1,7 @@
 """Adding heat to one object, a moment at a time. The frame range and live work both use these."""
 
+from dataclasses import dataclass
+from math import dist, hypot
 from typing import Any
 
 import numpy as np
@@ -7,13 +9,23 @@ import numpy as np
 from ...analysis.heat import HeatField, HeatSettings
 from ...core.errors import RetargetError
 from ...core.rotations import length, unit
-from .contacts import ContactFinder, Moment
+from .contacts import ContactFinder, Moment, Span
 from .sight import Obstacles, distances
 from .surfaces import Surface, no_faces
 
 _SPACING = 0.5  # of the radius, between the samples of a moving point
 _MOST_SAMPLES = 24  # in one step
 _SHORT_OF = 0.003  # of the radius: a line of sight stops this far before the point, which must not hide itself
+
+
+@dataclass(eq=False)
+class _Press:
+    """The samples of a part that has stayed in one place, in the surface's space. One look serves them all."""
+
+    surface: Surface
+    eye: np.ndarray | None  # the side that the part is on, if it is not sunk in
+    points: list[np.ndarray]
+    seconds: list[float]
 
 
 class Painter:
@@ -24,13 +36,15 @@ class Painter:
         self._faces: Any = None
         self._earlier = np.zeros((settings.size, settings.size), np.float32)
         self._contacts = ContactFinder()
+        self._presses: dict[int, _Press] = {}  # by part; not yet in the field
         self._ray: np.ndarray | None = None  # the last one, in the surface's space
 
     def resume(self, heat: np.ndarray, seconds: float) -> None:
         self._earlier, self.seconds = heat, seconds
 
     def heat(self) -> np.ndarray:
-        return self._earlier + self._field.picture() if self._field else self._earlier
+        self._release(*self._presses)
+        return self._picture()
 
     def interrupt(self) -> None:
         """What comes next does not follow on from what came before."""
@@ -62,25 +76,20 @@ class Painter:
             hits = hits[self._clear(eyes, hits, obstacles.near(np.concatenate([eyes, hits]), self._uid))]
         if len(hits):
             self.seconds += len(hits) * seconds / count
-            self._add(surface, hits, seconds / count, eyes[-1], obstacles)
+            self._add(surface, surface.local(hits), np.full(len(hits), seconds / count), eyes[-1], obstacles)
 
     def touch(self, moment: Moment) -> None:
         spans, until = self._contacts.step(moment), -np.inf
+        self._release(
+            *(part for part, press in self._presses.items() if press.surface.shape is not moment.surface.shape)
+        )
         if not self.prepare(moment.surface):
             return
         for first, last in sorted(spans, key=lambda span: span[0].time):
-            if last.time == first.time:
-                continue
-            self.seconds += max(last.time - max(first.time, until), 0)
-            until = max(until, last.time)
-            # A part that meets a second place of the mesh has not slid there.
-            slide, carried = last.point - first.point, float(length(last.centre - first.centre))
-            slide *= length(slide) <= 1.5 * carried
-            count = self._samples(float(length(slide)))
-            points = last.point - (np.arange(count)[:, None] + 0.5) / count * slide
-            side = first.centre - first.point + last.centre - last.point
-            eye = points.mean(axis=0) + unit(side) * last.radius if length(side) > 0.05 * last.radius else None
-            self._add(moment.surface, points, (last.time - first.time) / count, eye, None)
+            if last.time > first.time:
+                self.seconds += max(last.time - max(first.time, until), 0)
+                until = max(until, last.time)
+                self._press(moment.surface, (first, last))
 
     def prepare(self, surface: Surface) -> bool:
         """False while it has no faces. A surface that can never take heat is refused at once, not at the first hit."""
@@ -91,7 +100,38 @@ class Painter:
     def _samples(self, travel: float) -> int:
         return min(1 + int(travel / (_SPACING * self._radius)), _MOST_SAMPLES)
 
-    def _add(self, surface: Surface, points: np.ndarray, seconds: float, eye: Any, obstacles: Obstacles | None) -> None:
+    def _press(self, surface: Surface, span: Span) -> None:
+        first, last = span
+        slide, side = last.point - first.point, first.centre - first.point + last.centre - last.point
+        slid, aside = dist(last.point, first.point), hypot(*side)
+        if slid > 1.5 * dist(last.centre, first.centre):  # a part that meets a second place has not slid there
+            slide, slid = 0 * slide, 0.0
+        count = self._samples(slid)
+        points = [surface.local(last.point - (i + 0.5) / count * slide) for i in range(count)]
+        eye = None
+        if aside > 0.05 * last.radius:
+            eye = surface.local(last.point - slide / 2 + side * (last.radius / aside))
+        if press := self._presses.get(last.part):
+            moved = eye is not press.eye if eye is None or press.eye is None else dist(eye, press.eye) > last.radius / 4
+            if moved or len(press.points) >= _MOST_SAMPLES or dist(points[0], press.points[0]) > self._radius:
+                self._release(last.part)
+        press = self._presses.setdefault(last.part, _Press(surface, eye, [], []))
+        press.points += points
+        press.seconds += [(last.time - first.time) / count] * count
+
+    def _release(self, *parts: int) -> None:
+        for press in map(self._presses.pop, parts):
+            eye = None if press.eye is None else press.surface.world(press.eye)
+            self._add(press.surface, np.array(press.points), np.array(press.seconds), eye, None)
+
+    def _picture(self) -> np.ndarray:
+        return self._earlier + self._field.picture() if self._field else self._earlier
+
+    def _add(
+        self, surface: Surface, points: np.ndarray, seconds: np.ndarray, eye: Any, obstacles: Obstacles | None
+    ) -> None:
+        """`points` are in the surface's space, and `eye` is in the world's."""
+
         def sight(places: np.ndarray) -> np.ndarray:
             if eye is None or not len(places):
                 return np.ones(len(places), bool)
@@ -99,8 +139,7 @@ class Painter:
             others = obstacles.near(np.vstack([eye, places]), self._uid) if obstacles else []
             return self._clear(eye, places, [surface, *others])
 
-        amounts = np.full(len(points), self.settings.rate * seconds)
-        self._field_for(surface).add(surface.shape.vertices, surface.local(points), amounts, sight)
+        self._field_for(surface).add(surface.shape.vertices, points, self.settings.rate * seconds, sight)
 
     def _clear(self, eyes: np.ndarray, points: np.ndarray, surfaces: list[Surface]) -> np.ndarray:
         clear, ways = np.ones(len(points), bool), points - eyes
@@ -119,5 +158,5 @@ class Painter:
                 field = HeatField(surface.shape.vertices, faces.triangles, faces.uvs, self.settings.size, self._radius)
             except RetargetError as error:
                 raise RetargetError(f'"{self._name}" cannot take heat: {error}') from None
-            self._earlier, self._field, self._faces = self.heat(), field, faces
+            self._earlier, self._field, self._faces = self._picture(), field, faces
         return self._field
