@@ -25,7 +25,7 @@ def quality_lines(quality: Quality, cleaned: bool) -> list[str]:
     if quality.travel_recovered:
         lines.append("Travel recovered from the feet, without jumps")
     if quality.contacts is not None:
-        lines.append(f"Foot contacts: {quality.contacts}, worst slide: {1000 * quality.slide:.1f} mm")
+        lines.append(f"Foot contacts: {quality.contacts}, slide: {1000 * quality.slide:.1f} mm")
     return lines
 
 

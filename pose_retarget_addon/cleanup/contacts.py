@@ -18,9 +18,10 @@ _STAIR, _STAIR_REST = 0.09, 0.25  # a footfall this far off the floor, for this 
 _EDGE, _EDGE_REACH = 0.1, 0.02  # a contact also covers this long on either side, while the foot stays this near
 
 
-def foot_trust(feet: np.ndarray) -> np.ndarray:
+def foot_trust(feet: np.ndarray, successive: bool = True) -> np.ndarray:
     """0 to 1 for each side, from (frames, 2, 3) along the feet. A foot that keeps changing its length is a guess."""
-    lengths = rot.length(signals.sample(feet)) + 1e-6
+    lengths = rot.length(feet) + 1e-6
+    lengths = signals.sample(signals.median_of_five(lengths) if successive else lengths)  # mere jitter is no guess
     return rot.smoothstep(np.abs(lengths / np.median(lengths, axis=0) - 1).mean(axis=0), 0.11, 0.06)
 
 

@@ -37,12 +37,13 @@ def floor_normal(take: Take) -> np.ndarray:
         return normal
     if not body_of(take.joints).feet:
         return rot.UP
-    lean, (places, heights, sides) = standing_lean(take) or (np.zeros(2), _USUAL_TILT), _footfalls(take)
-    normal = _fitted_normal(*lean, places, heights, sides)
+    lean, doubt = standing_lean(take) or (np.zeros(2), _USUAL_TILT)
+    places, heights, sides = _footfalls(take)
+    normal = _fitted_normal(lean, doubt, places, heights, sides)
     # On stairs or a ramp the footfalls slope, yet the person is upright as the sensor sees them.
     before, after = rot.angle_between(np.median(_balance_axes(take), axis=0), np.array([rot.UP, normal]))
     if before < 2 * _USUAL_TILT and after > before + _USUAL_TILT:
-        return _fitted_normal(*lean, places[:0], heights[:0], sides[:0])
+        return _fitted_normal(lean, doubt, places[:0], heights[:0], sides[:0])
     return normal
 
 

@@ -35,7 +35,8 @@ class Posture:
     leg: float  # metres from hip to knee to ankle, on the person's left
 
 
-def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False) -> Posture:
+def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False, successive: bool = True) -> Posture:
+    """`successive` is False where `positions` are poses picked here and there."""
     rows = aims(sample(positions))
     vectors = rot.unit(rows)
     trunk, (waist, back, face, _, _) = vectors[:, TRUNK_AXIS], vectors[:, HINTS].swapaxes(0, 1)
@@ -61,7 +62,7 @@ def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False) -
         head=_pitched(_usual(_pitch(rot.UP, nose, ears)[upright], *_HEAD_PITCH[aims.head_by])),
         clavicles=collar * [[1, 1, 1], [-1, 1, 1]],
         foot_pitch=np.array([_usual(foot_pitch[down[:, i], i], *_FOOT_PITCH) for i in range(2)]) - np.pi / 2,
-        foot_trust=aims.has_toes * (0.25 + 0.75 * foot_trust(rows[:, FEET])),
+        foot_trust=aims.has_toes * (0.25 + 0.75 * foot_trust((aims.weights[FEET] @ positions.T).T, successive)),
         leg=max(float(np.median((rot.length(rows[:, THIGHS]) + rot.length(rows[:, SHINS]))[:, int(mirrored)])), 1e-3),
     )
 

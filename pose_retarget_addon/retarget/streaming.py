@@ -52,7 +52,8 @@ class LiveSolver:
         elif len(self.samples) < _LEARN_FROM and abs(self.time - self.sampled) >= _LEARN_EVERY:
             self.samples.append(positions)
             self.sampled = self.time
-            self.solver.adopt(measure_posture(self.solver.aims, np.concatenate(self.samples), self.mirror))
+            poses = np.concatenate(self.samples)
+            self.solver.adopt(measure_posture(self.solver.aims, poses, self.mirror, successive=False))
         if self.origin is not None and self.solver.scale != before:
             # A new scale must not move the character from where it stands.
             self.origin += self.centre * (self.solver.scale / before - 1)
