@@ -11,3 +11,7 @@ def test_a_newcomer_bakes_from_the_panel(tmp_path):
 
 def test_esc_stops_a_long_bake(tmp_path):
     run_scenario(Path(__file__).with_name("scenario_long_bake.py"), tmp_path)
+
+
+def test_a_whole_sitting_ends_in_exports_that_play_the_same(tmp_path):
+    run_scenario(Path(__file__).with_name("scenario_tour.py"), tmp_path)
