@@ -13,6 +13,7 @@ import numpy as np
 from ..core.errors import RecordingError
 from .capture import spread
 from .cells import is_clock, number
+from .decimals import read_decimals
 
 _SEPARATORS = ("\t", ";", "|", ",", None)  # None is any run of spaces
 _MOST_HEADER_LINES = 200
@@ -172,8 +173,11 @@ def _read_regular(sheet: Sheet, width: int) -> None:
     used = [column for column in range(width) if column not in skipped]
     if skipped and (not used or any(len(sheet.dialect.split(line)) != width for line in sheet.lines)):
         raise ValueError("rows differ in length")
-    only: dict[str, Any] = {"usecols": used} if skipped else {}
     quote = '"' if '"' in lines[0] else None  # looking for quotes slows the parser
+    if separator and not skipped and not quote:
+        sheet.numbers = read_decimals(lines, separator)
+        return
+    only: dict[str, Any] = {"usecols": used} if skipped else {}
     sheet.numbers = np.loadtxt(lines, delimiter=separator, comments=None, quotechar=quote, ndmin=2, **only)
     if skipped:
         found, sheet.numbers = sheet.numbers, np.full((len(lines), width), np.nan)
