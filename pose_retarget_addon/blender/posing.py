@@ -17,6 +17,7 @@ class Puppet:
         self.uid: int = armature.session_uid
         self.switches, self.binding = character.switches, binding
         self.count = len(armature.pose.bones)
+        self.needed = frozenset(binding.turned + binding.resting)
         self.lent = False
 
     @property
@@ -26,7 +27,7 @@ class Puppet:
 
     def fits(self, armature: Any) -> bool:
         bones = armature.pose.bones
-        return len(bones) == self.count and all(name in bones for name in self.binding.turned + self.binding.resting)
+        return len(bones) == self.count and self.needed.issubset(bones.keys())
 
     def show(self, poses: Poses, frame: int = -1) -> bool:
         """False if the rig is gone or its bones have changed, so that it must be bound again. Waits out Edit Mode."""

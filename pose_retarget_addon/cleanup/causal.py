@@ -32,7 +32,7 @@ class CausalCleaner:
             self.source_joints, self.unseen = frames.joints, np.array([joint in JOINTS for joint in frames.joints])
             self.columns, self.held, self.joints = np.zeros(0, int), np.zeros((0, 3)), ()
         for i, (time, lost) in enumerate(zip(frames.times.tolist(), lost_samples(frames), strict=True)):
-            if (self.unseen & ~lost).any():
+            if np.count_nonzero(self.unseen > lost):
                 self._restart(frames.positions[i], lost, time)
             if self.joints:
                 self._advance(
@@ -61,7 +61,7 @@ class CausalCleaner:
             self._unswap(points, lost, seconds)
         if self.cleanup.repair and self.cleanup.repair.spikes:
             lost = lost | self._spikes(points, confidence, seconds)
-        if lost.any():
+        if np.count_nonzero(lost):
             for joint, anchor in self.anchors:
                 if lost[joint]:
                     points[joint] = self.held[joint] + (0 if anchor is None else points[anchor] - self.held[anchor])
@@ -69,17 +69,16 @@ class CausalCleaner:
         self.smoothed = self.filter.step(points, seconds) if self.filter else points
 
     def _unswap(self, points: np.ndarray, lost: np.ndarray, seconds: float) -> None:
-        body = body_of(self.joints)
+        body, expected = body_of(self.joints), self.held + self.motion
         for group, (pairs, sides) in enumerate(zip(body.pairs, body.sides, strict=True)):
-            left, right = pairs.T
-            expected = self.held + self.motion
-            spread, before = (points[left] - points[right]).ravel(), (expected[left] - expected[right]).ravel()
+            (left, right), (was_left, was_right) = points.take(pairs.T, 0), expected.take(pairs.T, 0)
+            spread, before = (left - right).ravel(), (was_left - was_right).ravel()
             wrong = spread @ before < 0 and repair.exchanged(spread, before) and seconds < repair.BRIEF / 4
             self.swapped_for[group] = self.swapped_for[group] + seconds if wrong else 0.0
             if wrong and self.swapped_for[group] <= repair.BRIEF / 2:
                 points[sides], lost[sides] = points[sides[:, ::-1]], lost[sides[:, ::-1]]
             elif wrong:  # it was the earlier frames that were wrong
-                self.held, self.motion = points.copy(), self.motion * 0
+                self.held, self.motion, expected = points.copy(), self.motion * 0, points.copy()
 
     def _spikes(self, points: np.ndarray, confidence: np.ndarray, seconds: float) -> np.ndarray:
         """A joint that jumps is doubted for a frame or two. If it stays, or the whole body went, it is believed."""

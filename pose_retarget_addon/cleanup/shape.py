@@ -14,7 +14,13 @@ _MOST_BEND = np.sin(np.radians([[25, 25, 50, 50], [40, 40, 70, 70]])).astype(np.
 
 def limb_lengths(joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
     """(frames, limbs, 2)."""
-    return rot.length(np.diff(positions[:, body_of(joints).limbs], axis=2))
+    return rot.length(_bones(joints, positions))
+
+
+def _bones(joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
+    """(frames, limbs, 2, 3): along the upper bone, then the lower."""
+    points = positions[:, body_of(joints).limbs]
+    return np.subtract(points[:, :, 1:], points[:, :, :2], order="F")
 
 
 def steady_lengths(joints: tuple[str, ...], positions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -22,18 +28,13 @@ def steady_lengths(joints: tuple[str, ...], positions: np.ndarray, lengths: np.n
 
     The ends are seen better than the middle, so they stay; a straight limb is not bent to make up its length.
     """
-    limbs = body_of(joints).limbs
-    root, middle, end = (positions[:, limbs[:, i]] for i in range(3))
-    upper, lower = middle - root, end - middle
-    upper_length, lower_length = rot.length(upper), rot.length(lower)
-    upper, lower = rot.unit(upper), rot.unit(lower)
-    longer, shorter = lengths[:, 0] - upper_length, lower_length - lengths[:, 1]
+    bones = _bones(joints, positions)
+    directions, lacking = rot.unit(bones), lengths - rot.length(bones)
     # Damped least squares along the two bones.
-    cosine, damped = rot.dot(upper, lower), 1.5
-    first = (damped * longer - cosine * shorter) / (damped**2 - cosine**2)
-    second = (damped * shorter - cosine * longer) / (damped**2 - cosine**2)
+    cosine, damped = rot.dot(directions[:, :, 0], directions[:, :, 1])[..., None], 1.5
+    moves = directions * ((damped * lacking + cosine * lacking[..., ::-1]) / (damped**2 - cosine * cosine))[..., None]
     positions = positions.copy("F")
-    positions[:, limbs[:, 1]] = middle + first[..., None] * upper + second[..., None] * lower
+    positions[:, body_of(joints).limbs[:, 1]] += moves[:, :, 0] - moves[:, :, 1]
     return positions
 
 
@@ -65,16 +66,19 @@ def unbend(joints: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
     limbs = body_of(joints).limbs
     if len(limbs) < 4:
         return positions
-    root, middle, end = (positions[:, limbs[:, i]] for i in range(3))
+    root, bones = positions[:, limbs[:, 0]], _bones(joints, positions)
+    directions = rot.unit(bones)
+    upper, lower = directions[:, :, 0], directions[:, :, 1]
+    normal, across = rot.cross(upper, lower), root[:, ::2] - root[:, 1::2]
     spine = root[:, 0] + root[:, 1] - root[:, 2] - root[:, 3]
-    trunks = rot.look(root[:, ::2] - root[:, 1::2], spine[:, None])[:, [0, 0, 1, 1]]
-    upper, lower = rot.unit(middle - root), rot.unit(end - middle)
-    normal = rot.cross(upper, lower)
+    trunks = rot.look(across, spine[:, None])[:, [0, 0, 1, 1]]
     bend = rot.length(normal)
     agreement = rot.dot(normal, relaxed_hinges(upper, trunks)) / (bend + 1e-6)
+    if not np.count_nonzero(agreement < _BACKWARD[0]):
+        return positions
     backward = (
         rot.smoothstep(agreement, *_BACKWARD) * rot.smoothstep(bend, *_MOST_BEND[::-1]) * (rot.dot(upper, lower) > 0)
     )
     positions = positions.copy("F")
-    positions[:, limbs[:, 1]] = middle - backward[..., None] * rot.across(middle - root, rot.unit(end - root))
+    positions[:, limbs[:, 1]] -= backward[..., None] * rot.across(bones[:, :, 0], rot.unit(bones.sum(axis=2)))
     return positions

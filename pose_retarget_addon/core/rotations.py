@@ -1,6 +1,7 @@
 """Vectors (..., 3), quaternions (..., 4) as wxyz and matrices (..., 3, 3), over any leading axes.
 
 Results are in Fortran order: with the frames adjacent in memory, numpy's inner loops are long rather than three long.
+For the few numbers of a live frame only the count of numpy calls matters, so the busiest have a second spelling.
 """
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 UP = np.array([0.0, 0.0, 1.0])
 _TINY = 1e-24
+_FEW = 100  # numbers
 
 
-def _tables() -> dict[str, np.ndarray]:
+def _tables() -> list[dict[str, np.ndarray]]:
     """Cross product, quaternion product and rotation matrix, each as sums over the outer product of its operands."""
     eye = np.eye(3)
     crossed = np.cross(eye[:, None], eye)
@@ -19,33 +21,46 @@ def _tables() -> dict[str, np.ndarray]:
     matrix[0, 0], matrix[0, 1:], matrix[1:, 0] = eye, -crossed, -crossed
     pairs = np.einsum("ik,jl->ijkl", eye, eye)
     matrix[1:, 1:] = pairs + pairs.swapaxes(0, 1) - eye[..., None, None] * eye
-    tables = {"cross": crossed, "product": product, "matrix": matrix}
-    return {name: table.reshape(len(table) ** 2, -1, order="F").T.astype(np.float32) for name, table in tables.items()}
+    tables = (table.reshape(len(table) ** 2, -1, order="F") for table in (crossed, product, matrix))
+    return [{kind: np.ascontiguousarray(table, kind) for kind in "fd"} for table in tables]
 
 
-_CROSS, _PRODUCT, _MATRIX = _tables().values()
+_CROSS, _PRODUCT, _MATRIX = _tables()
+_ONES = {(size, kind): np.ones(size, kind) for size in range(1, 5) for kind in "fdFD"}
 _CONJUGATE = np.array([1, -1, -1, -1], np.float32)
 # These give a zero or parallel input to `look` some valid answer, where it would otherwise give none.
 _FORWARD_NUDGE, _UP_NUDGE = np.array([[0, 0, 1e-9], [1.1e-7, 0.7e-7, 0.3e-7]], np.float32)
 _TIE_BREAK = np.array([0, 1e-3, 2e-3, 3e-3], np.float32)
 
 
-def _bilinear(table: np.ndarray, a: np.ndarray, b: np.ndarray, *shape: int) -> np.ndarray:
-    """Two calls whatever the formula, which is what counts for a single frame."""
+def _bilinear(tables: dict[str, np.ndarray], a: np.ndarray, b: np.ndarray, *shape: int) -> np.ndarray:
+    """Two calls whatever the formula."""
+    if a.size < _FEW > b.size:
+        outer = a[..., None, :] * b[..., None]
+        table = tables.get(outer.dtype.char, tables["d"])
+        sums = outer.reshape(-1, len(table)).dot(table).reshape(outer.shape[:-2] + shape)
+        return sums if len(shape) == 1 else sums.swapaxes(-1, -2)
     outer = np.multiply(a[..., None], b[..., None, :], order="F")
-    return (table @ outer.T.reshape(table.shape[1], -1)).T.reshape(*outer.shape[:-2], *shape, order="F")
+    table = tables["f"]
+    return (table.T @ outer.T.reshape(len(table), -1)).T.reshape(*outer.shape[:-2], *shape, order="F")
 
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    if a.size < _FEW > b.size:
+        products = a * b
+        if (ones := _ONES.get((products.shape[-1], products.dtype.char))) is not None:
+            return products.dot(ones)
     return np.einsum("...i,...i->...", a, b)
 
 
 def length(v: np.ndarray) -> np.ndarray:
-    return np.sqrt(dot(v, v))
+    return np.hypot.reduce(v, -1, initial=0) if v.size < _FEW else np.sqrt(dot(v, v))
 
 
 def unit(v: np.ndarray) -> np.ndarray:
     """Zero stays zero."""
+    if v.size < _FEW:
+        return v / np.hypot.reduce(v, -1, keepdims=True, initial=_TINY**0.5)
     return np.divide(v, np.sqrt(dot(v, v) + _TINY)[..., None], order="F")
 
 
@@ -54,6 +69,8 @@ def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def apply(matrix: np.ndarray, v: np.ndarray) -> np.ndarray:
+    if matrix.size < _FEW > v.size:
+        return (matrix @ v[..., None])[..., 0]
     return np.einsum("...ij,...j->...i", matrix, v, order="F")
 
 
@@ -68,7 +85,11 @@ def angle_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def smoothstep(value: np.ndarray, low: float | np.ndarray, high: float | np.ndarray) -> np.ndarray:
-    t = np.minimum(np.maximum((value - low) / (high - low), 0.0), 1.0)
+    t = np.asarray((value - low) / (high - low))
+    if t.size < _FEW / 10:
+        eased = [0 if x < 0 else 1 if x > 1 else x * x * (3 - 2 * x) for x in t.ravel().tolist()]
+        return np.array(eased, t.dtype).reshape(t.shape)
+    t = np.minimum(np.maximum(t, 0.0), 1.0)
     return t * t * (3 - 2 * t)
 
 
@@ -96,7 +117,7 @@ def rotate(q: np.ndarray, v: np.ndarray) -> np.ndarray:
 
 def about(axis: np.ndarray, angle: np.ndarray | float) -> np.ndarray:
     """A turn of `angle` radians about a unit axis."""
-    half = np.asarray(angle)[..., None] / 2
+    half = np.asarray(angle / 2)[..., None]
     vector = np.multiply(axis, np.sin(half), order="F")
     out = np.empty((*vector.shape[:-1], 4), vector.dtype, "F")
     out[..., :1], out[..., 1:] = np.cos(half), vector
@@ -129,7 +150,7 @@ def to_matrix(q: np.ndarray) -> np.ndarray:
 
 def from_matrix(m: np.ndarray) -> np.ndarray:
     """Each row of 4 q q^T is a multiple of q; the one with the largest diagonal entry is the best conditioned."""
-    outer = _MATRIX.T @ m.T.reshape(9, -1)
+    outer = _MATRIX["f"] @ m.T.reshape(9, -1)
     outer[::5] += 1
     diagonal = outer[::5] + _TIE_BREAK[:, None]
     q = np.einsum("ijn,in->jn", outer.reshape(4, 4, -1), (diagonal == diagonal.max(axis=0)).astype(outer.dtype))

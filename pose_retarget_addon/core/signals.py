@@ -33,7 +33,9 @@ def blur(values: np.ndarray, frames: float) -> np.ndarray:
     while variance > 1e-3:
         weight = min(variance / (2 * stride**2), 0.25)
         before, here, after = shifts(values, 1, stride)
-        values = (before + after) * weight + here * (1 - 2 * weight)
+        values = np.add(before, after, dtype=np.result_type(here, np.float32))
+        values *= weight
+        values += here * (1 - 2 * weight)
         variance, spread = variance - 2 * weight * stride**2, spread + 2 * weight * stride**2
         stride = max(stride, int(1.5 * spread**0.5))
     return values

@@ -67,6 +67,11 @@ class Figure:
         return np.array([hips - self.centre, knees - hips, ankles - knees, self.toes - ankles], np.float32)
 
     @cached_property
+    def leg_lengths(self) -> np.ndarray:
+        """(3, 2): of each thigh, shin and foot."""
+        return rot.length(self.leg_offsets[1:].astype(float))
+
+    @cached_property
     def straight(self) -> tuple[bool, ...]:
         """Which limbs have no elbow or knee."""
         return tuple(middle not in self.mapped for _, middle, _ in LIMBS)

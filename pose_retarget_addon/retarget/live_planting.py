@@ -1,7 +1,5 @@
 """Holding planted feet still as the frames arrive."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..cleanup.settings import Feet
@@ -43,9 +41,10 @@ class LivePlanter:
         # The pelvis comes down, or goes up, to the planted feet.
         lifts = [offset[2] for offset, planted in zip(self.offsets, self.planted, strict=True) if planted]
         self.shift[2] += (min(lifts, default=0.0) - self.shift[2]) * (1 - kept**2)
-        stance, legs = replace(stance, centre=stance.centre + self.shift), legs.moved(self.shift[None])
+        stance, legs = stance.moved(self.shift), legs.moved(self.shift[None])
         offsets = self.offsets - self.shift
         if not by_toes:
             return reach(figure, stance, legs, legs.ankles + offsets)
-        foot_turns, ankles = roll_feet(figure, legs, legs.toes + offsets)
-        return with_toes_on_floor(figure, reach(figure, stance, legs, ankles, foot_turns), legs.toes + offsets)
+        toes = legs.toes + offsets
+        foot_turns, ankles = roll_feet(figure, legs, toes)
+        return with_toes_on_floor(figure, reach(figure, stance, legs, ankles, foot_turns), toes)

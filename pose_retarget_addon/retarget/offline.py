@@ -1,6 +1,6 @@
 """A whole take onto one rig, with the passes that may look ahead."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def solve_take(take: Take, figure: Figure, rate: float, settings: BakeSettings) 
     take = yield from within(clean(take, settings.cleanup, quality), 0.0, 0.5)
     take = turned(gaps.resample(take, rate, frames), facing_forward(take))
     stance, scale = yield from within(_solve(take, figure, settings.mirror), 0.5, 0.8)
-    stance = replace(stance, centre=stance.centre - origin(figure, stance))
+    stance = stance.moved(-origin(figure, stance))
     if settings.cleanup.feet and take.travels and frames > 1:
         stance = _planted(take, figure, stance, scale, settings.cleanup.feet, quality)
     return stance, quality

@@ -22,5 +22,8 @@ class Stance:
     flexes: np.ndarray  # (frames, 4), radians that each hand twists on its forearm, then that the toes bend up
     centre: np.ndarray  # (frames, 3), midway between the hip joints
 
+    def moved(self, shift: np.ndarray) -> "Stance":
+        return Stance(self.turns, self.flexes, self.centre + shift)
+
     def frames(self, which: slice) -> "Stance":
         return Stance(self.turns[which], self.flexes[which], self.centre[which])

@@ -31,9 +31,9 @@ def plant_feet(
     # Down a stair, the lowest that a foot gets stands in for the floor, which nothing may sink through.
     down = rot.UP * (min(clearance(figure, legs).min(), contacts.levels.min()) if contacts.levels.min() < 0 else 0)
     raised = Contacts(contacts.planted, contacts.levels - down[2])
-    stance = replace(stance, centre=stance.centre - down)
+    stance = stance.moved(-down)
     stance = _plant_over_floor(figure, stance, legs.moved(-down[None]), raised, by_toes, rate, settings)
-    return replace(stance, centre=stance.centre + down)
+    return stance.moved(down)
 
 
 def _plant_over_floor(
@@ -41,7 +41,7 @@ def _plant_over_floor(
 ) -> Stance:
     contacts, levels = footing
     # A straight leg cannot give, so it has the greater say.
-    slack = 1 - (rot.length(legs.ankles - legs.hips) / rot.length(figure.segments[:, 2:]).sum(axis=0)) ** 2
+    slack = 1 - (rot.length(legs.ankles - legs.hips) / figure.leg_lengths[:2].sum(axis=0)) ** 2
     stiffness = contacts * _STIFF / (np.maximum(slack, 0) + _STIFF)
     stance = _rolled(figure, stance, clearance(figure, legs) - levels, stiffness, rate)
     legs = leg_joints(figure, stance)
@@ -59,7 +59,7 @@ def _plant_over_floor(
     line = ankles - legs.hips
     short = (rot.length(line) - longest_reach(figure, legs)) / np.maximum(-rot.unit(line)[..., 2], 0.5)
     drop = -_eased(np.maximum(short * contacts, 0).max(axis=1), rate)[:, None] * rot.UP
-    stance = reach(figure, replace(stance, centre=stance.centre + shift + drop), legs.moved(drop), ankles, foot_turns)
+    stance = reach(figure, stance.moved(shift + drop), legs.moved(drop), ankles, foot_turns)
     return with_toes_on_floor(figure, stance, legs.toes + offsets)
 
 

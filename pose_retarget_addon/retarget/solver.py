@@ -10,7 +10,7 @@ from .aims import ANKLES, CENTRE, HINTS, THUMBS, Aims
 from .figure import Figure
 from .parts import CHEST, FEET, HANDS, LOWERS, PELVIS, TRUNK, UPPERS, Stance
 from .posture import Posture
-from .twist import Governor, bend_twist
+from .twist import Delay, Governor, bend_twist
 
 # The most that a twist may change in a thirtieth of a second.
 _SHALLOW_STEP, _SWING_STEP, _BENT_STEP, _HAND_STEP = np.radians([10, 18, 48, 20]).tolist()
@@ -26,7 +26,7 @@ class Solver:
         # Clavicles take half of a lopsided shrug; without them the chest must take it all.
         self.shrug = 0.5 if {"clavicle_l", "clavicle_r"} <= figure.mapped else 0.0
         self.hinge_twist, self.hand_twist, self.spin = Governor(), Governor(period=math.inf), Governor()
-        self.time: float | None = None
+        self.clock = Delay()
         self.adopt(posture)
 
     def adopt(self, posture: Posture) -> None:
@@ -62,9 +62,7 @@ class Solver:
         centre = rows[:, CENTRE].astype(float) * self.scale
         rows = rows.astype(np.float32, copy=False)
         aims = rot.unit(rows)
-        steps = np.diff(times, prepend=times[0] if self.time is None else self.time)
-        pace = np.maximum(steps * 30, 1).astype(np.float32)[:, None]
-        self.time = float(times[-1])
+        pace = np.maximum((times - self.clock.before(times)) * 30.0, 1.0).astype(np.float32)[:, None]
 
         back = aims[:, HINTS][:, CHEST]
         aims[:, CHEST] -= self.shrug * rot.dot(aims[:, CHEST], back)[:, None] * back
@@ -88,12 +86,13 @@ class Solver:
         upper, lower = aims[:, UPPERS], aims[:, LOWERS]
         relaxed = relaxed_hinges(upper, trunk[:, _LIMB_TRUNKS])
         onward = rot.cross(relaxed, upper)
+        plane = onward + 1j * relaxed  # a direction's part across the limb is then one complex number
         # A straight leg turns with its foot, which points away from the way that the knee bends.
         fallback = np.ones(upper.shape[:2], np.complex64, "F")
         foot = aims[:, FEET] * self.foot_trust
-        toes = -rot.dot(foot, onward[:, 2:]) - 1j * rot.dot(foot, relaxed[:, 2:])
+        toes = -rot.dot(foot, plane[:, 2:])
         fallback[:, 2:] += 3 * toes * rot.smoothstep(toes.real, -0.2, 0.3)
-        twist, bend = bend_twist(rot.dot(lower, relaxed), rot.dot(lower, onward), fallback / np.abs(fallback))
+        twist, bend = bend_twist(rot.dot(lower, plane), fallback / np.abs(fallback))
         limits = _SHALLOW_STEP + (_BENT_STEP - _SHALLOW_STEP) * rot.smoothstep(bend, 0.55, 0.72)
         twist = self.hinge_twist.follow(twist, limits * pace)[..., None]
         return relaxed * np.cos(twist) - onward * np.sin(twist), np.maximum(limits, _SWING_STEP) * pace
@@ -111,8 +110,8 @@ class Solver:
 
     def _pronation(self, thumbs: np.ndarray, hands: np.ndarray, pace: np.ndarray) -> np.ndarray:
         """A thumb that is too near the hand's axis, or turned further than a wrist can, is not believed."""
-        shown = rot.dot(thumbs, hands[..., 1]) + 1j * rot.dot(thumbs, hands[..., 2])
-        angle = np.angle(shown)
+        shown = rot.dot(thumbs, hands[..., 1] + 1j * hands[..., 2])
+        angle = np.arctan2(shown.imag, shown.real)
         trust = rot.smoothstep(np.abs(shown), 0.004, 0.012) * rot.smoothstep(np.abs(angle), 3.1, 2.3)
         return self.hand_twist.follow(angle * trust, _HAND_STEP * pace)
 

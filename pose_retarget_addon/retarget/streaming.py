@@ -1,7 +1,5 @@
 """One performer onto one rig as the frames arrive, with the passes that need no future."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..cleanup.causal import CausalCleaner
@@ -69,7 +67,7 @@ class LiveSolver:
         self.airborne = self.airborne + seconds if height > 0.04 * figure.leg else 0.0
         rise = _FLOOR_FALL if self.airborne > _LONGEST_FLIGHT else _FLOOR_RISE
         self.origin[2] += min(max(height, -_FLOOR_FALL * step), rise * step)
-        stance = replace(stance, centre=stance.centre - self.origin)
+        stance = stance.moved(-self.origin)
         if self.planter and aims.has_legs:
             return self.planter.step(
                 stance, legs.moved(-self.origin[None]), bool(aims.has_toes.all()), self.solver.scale, seconds

@@ -9,32 +9,36 @@ from ..core import rotations as rot
 _FIRST_SIGN, _BACKWARD_EXTRA, _SURE = np.sin(np.radians([8, 16, 35])).tolist()
 
 
-def bend_twist(sideways: np.ndarray, onward: np.ndarray, fallback: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def bend_twist(shown: np.ndarray, fallback: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Radians from the relaxed hinge to the one shown by the bend, and the sine of that bend.
 
-    `sideways` and `onward` are the lower bone's direction along the relaxed hinge and along the way that it would bend.
+    `shown` is the lower bone's direction: real along the way that it would bend, and imaginary along the relaxed hinge.
     As the limb straightens the answer fades to `fallback`, a complex number; sooner if the bend is a backward one.
     """
-    shown = onward + 1j * sideways
     bend = np.abs(shown)
     shown = shown / (bend + 1e-9)
     trust = rot.smoothstep(bend, _FIRST_SIGN + _BACKWARD_EXTRA / 2 * (1 - shown.real), _SURE)
-    return np.angle(trust * shown + (1 - trust) * fallback), bend
+    mixed = fallback + trust * (shown - fallback)
+    return np.arctan2(mixed.imag, mixed.real), bend
 
 
-class Governor:
+class Delay:
+    """Carries the last frame of one stretch over to the next."""
+
+    last: np.ndarray | None = None
+
+    def before(self, values: np.ndarray) -> np.ndarray:
+        """The value one frame earlier, for each frame."""
+        first, self.last = values[:1] if self.last is None else self.last, values[-1:]
+        return np.concatenate([first, values[:-1]]) if len(values) > 1 else first
+
+
+class Governor(Delay):
     """Holds back angles that change too fast, and lets them catch up. It does nothing to ordinary motion."""
 
     def __init__(self, period: float = math.tau) -> None:
         self.period = period
         self.owed: np.ndarray | None = None
-        self.last: np.ndarray | None = None
-
-    def before(self, values: np.ndarray) -> np.ndarray:
-        """The value one frame earlier, for each frame."""
-        earlier = np.concatenate([values[:1] if self.last is None else self.last, values[:-1]])
-        self.last = values[-1:]
-        return earlier
 
     def follow(self, angles: np.ndarray, limits: np.ndarray) -> np.ndarray:
         steps = angles - self.before(angles)
@@ -44,7 +48,7 @@ class Governor:
     def lag(self, steps: np.ndarray, limits: np.ndarray) -> np.ndarray | None:
         """How far each of (frames, angles) must trail so that no step passes its limit; None if none need."""
         late = np.abs(steps) > limits
-        if self.owed is None and not late.any():
+        if self.owed is None and not np.count_nonzero(late):
             return None
         owed = np.zeros(steps.shape[1]) if self.owed is None else self.owed
         late[0] |= owed != 0

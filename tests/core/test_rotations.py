@@ -42,6 +42,18 @@ def test_euler_angles_follow_two_full_turns_without_a_jump(order, axis):
     assert np.abs(np.diff(angles, axis=0)).max() < 0.5
 
 
+@pytest.mark.parametrize("kind", ["f", "d"])
+def test_one_frame_gives_what_many_give(kind):
+    rng = np.random.default_rng(6)
+    (a, b), (p, q) = rng.normal(size=(2, 60, 2, 3)).astype(kind), rot.unit(rng.normal(size=(2, 60, 2, 4)).astype(kind))
+    a[0, 0] = 0
+    calls = [(call, a, b) for call in (rot.dot, rot.cross, rot.look)] + [(rot.multiply, p, q), (rot.rotate, p, a)]
+    calls += [(rot.unit, a), (rot.length, a), (rot.to_matrix, p), (lambda v: rot.smoothstep(v, 0.5, -0.5), b)]
+    for call, *arguments in calls:
+        one, many = call(*(values[:1] for values in arguments)), call(*arguments)
+        assert one.dtype == many.dtype and np.allclose(one, many[:1], atol=1e-5), call
+
+
 def test_continuous_removes_sign_flips():
     turns = rot.about(rot.UP, np.linspace(0, 10, 100))
     signs = np.random.default_rng(5).choice([-1, 1], size=(100, 1))
