@@ -26,8 +26,8 @@ def performance(protocol: str) -> list[list[bytes]]:
     return [encode(frame, float(seconds)) for frame, seconds in enumerate(take.times)]
 
 
-def tick_milliseconds(armature: Any, protocol: str) -> tuple[np.ndarray, np.ndarray]:
-    """At 30 frames a second: each tick, and the reader thread's work on each frame before it."""
+def tick_milliseconds(armature: Any, protocol: str, pause: float = 0.004) -> tuple[np.ndarray, np.ndarray]:
+    """With `pause` seconds for each frame to arrive: each tick, and the reader thread's work before it."""
     frames, ticks, reading = performance(protocol), [], []
     driver = api.start_live(armature, protocol, port=0)
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as out:
@@ -35,7 +35,7 @@ def tick_milliseconds(armature: Any, protocol: str) -> tuple[np.ndarray, np.ndar
             others = time.process_time() - time.thread_time()
             for datagram in datagrams:
                 out.sendto(datagram, ("127.0.0.1", driver.port))
-            time.sleep(1 / 30)
+            time.sleep(pause)
             reading.append(time.process_time() - time.thread_time() - others)
             start = time.thread_time()
             driver.tick()
@@ -76,6 +76,8 @@ def figures() -> Iterator[tuple[str, float, str, float | None]]:
         yield f"Live tick, {protocol}, median", float(np.median(ticks)), "ms", 2
         yield f"Live tick, {protocol}, 99th percentile", float(np.percentile(ticks, 99)), "ms", None
         yield f"Reading one {protocol} frame, off the main thread", float(np.median(reading)), "ms", None
+    ticks, _ = tick_milliseconds(mannequin, "kinect-osc", pause=1 / 30)
+    yield "Live tick, median, on a processor that idles for 33 ms before each", float(np.median(ticks)), "ms", 2
     if Path("/proc/self/status").exists():
         yield "Memory gained over an hour of live frames", megabytes_in_an_hour(mannequin), "MB", 2
     ticks, _ = tick_milliseconds(add_rigify(), "kinect-osc")

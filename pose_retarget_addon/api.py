@@ -6,8 +6,12 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from .analysis.heat import HeatSettings
+from .analysis.pose_match import MatchSettings, PoseMatch
+from .analysis.segments import USUAL, choose
 from .cleanup.settings import RAW, Cleanup, Feet, KeyReduction, Levelling, Repair, Smoothing
 from .core.errors import RetargetError
+from .core.progress import finish
 from .core.take import Take
 from .recordings import ReadOptions, read_take, write_take
 from .retarget.settings import BakeSettings
@@ -16,7 +20,6 @@ if TYPE_CHECKING:
     from bpy.types import Action, Image, Object
 
     from .analysis.motion_match import MotionMatch
-    from .analysis.pose_match import PoseMatch
     from .analysis.touches import Touch
     from .blender.live.driver import LiveDriver
 
@@ -61,39 +64,90 @@ def bake(
 
 
 def start_live(
-    armature: Object, protocol: str, *, port: int | None = None, raw: bool = False, **options: Any
+    armature: Object,
+    protocol: str,
+    *,
+    port: int | None = None,
+    raw: bool = False,
+    travel: str = "hips",
+    mirror: bool = False,
+    mask: str = "all",
+    cleanup: Cleanup | None = None,
+    others: Iterable[Object] = (),
+    **source_options: Any,
 ) -> LiveDriver:
-    """Drive an armature from a live source until the driver's `stop()`."""
+    """Drive an armature from a live source until the driver's `stop()`. `others` are for more people.
+
+    The network sources take `host`; "replay" takes `source` and `speed`; "webcam" takes `model`, `consent`, `camera`
+    and `field_of_view`.
+    """
     from .blender.live.driver import start_live
 
-    return start_live(armature, protocol, port=port, raw=raw, **options)
+    settings = BakeSettings(travel, mirror, mask, cleanup=RAW if raw else cleanup or Cleanup())
+    return start_live([armature, *others], settings, protocol, port=port, **source_options)
 
 
 def match_pose(
-    armature: Object, reference: Action, *, frame: float | None = None, mirrored: bool = False, **options: Any
+    armature: Object,
+    reference: Action,
+    *,
+    frame: float | None = None,
+    mirrored: bool = False,
+    segments: str | Iterable[str] = USUAL,
+    heading_only: bool = False,
+    threshold: float = MatchSettings.threshold,
+    reference_armature: Object | None = None,
 ) -> PoseMatch:
-    """Score the armature's present pose against a frame of an action."""
+    """Score the armature's present pose against a frame of an action: the scene's frame, unless one is given."""
     from .blender.match.scoring import match_pose
 
-    return match_pose(armature, reference, frame=frame, mirrored=mirrored, **options)
+    settings = MatchSettings(choose(segments), mirrored, heading_only, threshold)
+    return match_pose(armature, reference, frame, settings, reference_armature)
 
 
-def match_motion(armature: Object, action: Action, reference: Action, **options: Any) -> MotionMatch:
+def match_motion(
+    armature: Object,
+    action: Action,
+    reference: Action,
+    *,
+    mirrored: bool = False,
+    segments: str | Iterable[str] = USUAL,
+    heading_only: bool = False,
+    threshold: float = MatchSettings.threshold,
+    reference_armature: Object | None = None,
+    repetitions: bool = False,
+) -> MotionMatch:
     """Score one action against another after aligning them in time."""
-    from .blender.match.scoring import match_motion
+    from .blender.match.scoring import compare_actions
 
-    return match_motion(armature, action, reference, **options)
+    settings = MatchSettings(choose(segments), mirrored, heading_only, threshold)
+    return finish(compare_actions(armature, action, reference, settings, reference_armature, repetitions)).match
 
 
-def find_touches(armature: Object, objects: Iterable[Object], **options: Any) -> list[Touch]:
+def find_touches(armature: Object, objects: Iterable[Object]) -> list[Touch]:
     """Each contact between the body and the meshes over the scene's frame range."""
-    from .blender.touch.finding import find_touches
+    from .blender.touch.finding import finding
 
-    return find_touches(armature, objects, **options)
+    return finish(finding(armature, objects))
 
 
-def paint_heat(armature: Object, mesh_object: Object, *, source: str = "gaze", **options: Any) -> Image:
-    """Where the character looked at, or touched, a UV-mapped mesh over the scene's frame range."""
-    from .blender.touch.heat import paint_heat
+def paint_heat(
+    armature: Object,
+    mesh_object: Object,
+    *,
+    source: str = "gaze",
+    radius: float = HeatSettings.radius,
+    rate: float = HeatSettings.rate,
+    size: int = HeatSettings.size,
+    eye: str | Object | None = None,
+    eye_axis: str = "-Z",
+) -> Image:
+    """Where the character looked at, or touched, a UV-mapped mesh over the scene's frame range.
 
-    return paint_heat(armature, mesh_object, source=source, **options)
+    `eye` is the name of one of the armature's bones, or an object that looks along its `eye_axis`.
+    """
+    from .blender.touch.heat import painting
+    from .blender.touch.sight import Eye
+
+    looking = Eye(bone=eye) if isinstance(eye, str) else Eye(source=eye, axis=eye_axis)
+    return finish(painting(armature, [mesh_object], HeatSettings(source, radius, rate, size), looking))[0]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import RetargetError
@@ -15,18 +16,18 @@ class Protocol:
     number: int  # stored in .blend files, so it never changes
     label: str
     about: str
-    opener: str  # "module:callable" within the package; it takes keyword options and gives a `Source`
+    opener: str  # "module:callable" beside this file; it takes keyword options and gives a `Source`
     port: int | None = None  # the usual one, for a source that listens
 
 
 PROTOCOLS = {
-    "kinect2": Protocol(0, "Kinect v2", "A Kinect for Xbox One on this Windows computer", "live.kinect:Kinect"),
-    "vmc": Protocol(1, "VMC", "XR Animator, VSeeFace, and bridges for Kinect 360 and mocopi", "live.vmc:Vmc", 39539),
+    "kinect2": Protocol(0, "Kinect v2", "A Kinect for Xbox One on this Windows computer", "kinect:Kinect"),
+    "vmc": Protocol(1, "VMC", "XR Animator, VSeeFace, and bridges for Kinect 360 and mocopi", "vmc:Vmc", 39539),
     "kinect-osc": Protocol(
-        2, "KinectV2-OSC", "A Kinect v2 on another computer, through KinectV2-OSC", "live.kinect_osc:KinectOsc", 12345
+        2, "KinectV2-OSC", "A Kinect v2 on another computer, through KinectV2-OSC", "kinect_osc:KinectOsc", 12345
     ),
-    "webcam": Protocol(3, "Webcam", "Track a person in a camera's picture", "tracking.webcam:open_webcam"),
-    "replay": Protocol(4, "Replay", "Loop a take as if it were live", "live.replay:Replay"),
+    "webcam": Protocol(3, "Webcam", "Track a person in a camera's picture", "webcam:open_webcam"),
+    "replay": Protocol(4, "Replay", "Loop a take as if it were live", "replay:Replay"),
 }
 
 
@@ -37,4 +38,7 @@ def open_source(protocol: str, port: int | None = None, **options: Any) -> "Sour
     if chosen.port is not None:
         options["port"] = chosen.port if port is None else port
     module, name = chosen.opener.split(":")
-    return getattr(import_module(f"..{module}", __package__), name)(**options)
+    opener = getattr(import_module(f".{module}", __package__), name)
+    if unknown := options.keys() - signature(opener).parameters.keys():
+        raise RetargetError(f'The source "{protocol}" has no option {", ".join(sorted(unknown))}.')
+    return opener(**options)

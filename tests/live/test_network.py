@@ -211,6 +211,8 @@ def test_a_port_in_use_is_named(listen):
         open_source("vmc", 70_000)
     with pytest.raises(RetargetError, match="Choose one of: kinect2, vmc"):
         open_source("midi")
+    with pytest.raises(RetargetError, match="no option speed"):
+        open_source("vmc", 0, speed=2)
 
 
 def test_the_state_in_plain_words(listen, monkeypatch):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from pose_retarget_addon.core.joints import opposite
+from pose_retarget_addon.live.webcam import open_webcam
 from pose_retarget_addon.tracking import process, settings
 from pose_retarget_addon.tracking.settings import TrackingError
 from pose_retarget_addon.tracking.video import VideoTracking
-from pose_retarget_addon.tracking.webcam import open_webcam
 
 from support.measuring import degrees_between
 from tracking.trackers import (

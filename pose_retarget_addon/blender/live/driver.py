@@ -1,12 +1,10 @@
 """Characters driven by a live source, and the timer and handlers that last as long as one is."""
 
 import atexit
-from collections.abc import Iterable
 from typing import Any
 
 import bpy
 
-from ...cleanup.settings import RAW, Cleanup
 from ...core.errors import RetargetError, RigError
 from ...core.take import Take
 from ...live.feed import Feed
@@ -21,26 +19,13 @@ from .follower import Follower
 _INTERVAL = 0.01  # seconds between ticks
 
 
-def start_live(
-    armature: Any,
-    protocol: str,
-    *,
-    port: int | None = None,
-    raw: bool = False,
-    mirror: bool = False,
-    travel: str = "hips",
-    mask: str = "all",
-    cleanup: Cleanup | None = None,
-    others: Iterable[Any] = (),
-    **options: Any,
-) -> "LiveDriver":
-    """`others` are armatures for a second person, a third and so on. `options` go to the source."""
-    settings = BakeSettings(travel, mirror, mask, cleanup=RAW if raw else cleanup or Cleanup())
-    followers = [Follower(each, settings) for each in (armature, *others)]
+def start_live(armatures: list[Any], settings: BakeSettings, protocol: str, **options: Any) -> "LiveDriver":
+    """An armature for each person. `options` go to the source."""
+    followers = [Follower(each, settings) for each in armatures]
     uids = {follower.uid for follower in followers}
     if len(uids) < len(followers):
         raise RigError("One armature is chosen for two people. Give each person their own.")
-    feed = Feed(open_source(protocol, port, **options), len(followers))
+    feed = Feed(open_source(protocol, **options), len(followers))
     preview.stop()
     for rival in [driver for driver in session.drivers if uids & {follower.uid for follower in driver.followers}]:
         rival.stop()

@@ -51,17 +51,9 @@ def connect(context: Any) -> None:
     from .driver import start_live
 
     scene = context.scene
-    live, settings = scene.pose_retarget_live, scene.pose_retarget.bake_settings()
-    started = start_live(
-        scene.pose_retarget.armature,
-        live.protocol,
-        mirror=settings.mirror,
-        travel=settings.travel,
-        mask=settings.mask,
-        cleanup=settings.cleanup,
-        others=[other.armature for other in live.others if other.armature],
-        **_source_options(context),
-    )
+    live, settings = scene.pose_retarget_live, scene.pose_retarget
+    armatures = [settings.armature, *(other.armature for other in live.others if other.armature)]
+    started = start_live(armatures, settings.bake_settings(), live.protocol, **_source_options(context))
     _connection = _Connection(started, scene.session_uid)
 
 

@@ -1,17 +1,17 @@
 """Scoring a rig against actions. Nothing here changes the file."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...analysis.motion_match import Comparison, MotionMatch, compare_motions, require_length, without_jitter
+from ...analysis.motion_match import Comparison, compare_motions, require_length, without_jitter
 from ...analysis.pose_match import MatchSettings, PoseMatch, compare_poses
-from ...analysis.segments import USUAL, Motion, choose
+from ...analysis.segments import Motion
 from ...core.errors import RetargetError
-from ...core.progress import Job, finish, within
+from ...core.progress import Job, within
 from ..armature import require_armature
 from ..baking import scene_rate
 from .body import Body, body_of, motion_from
@@ -23,45 +23,18 @@ _FRAMES_AT_ONCE = 1000
 _last_pose: tuple[Any, Motion] | None = None
 
 
-def match_pose(
-    armature: Any,
-    reference: Any,
-    *,
-    frame: float | None = None,
-    mirrored: bool = False,
-    segments: str | Iterable[str] = USUAL,
-    heading_only: bool = False,
-    threshold: float = 0.7,
-    reference_armature: Any = None,
-) -> PoseMatch:
+def match_pose(armature: Any, reference: Any, frame: float | None, settings: MatchSettings, owner: Any) -> PoseMatch:
     context: Any = bpy.context
-    settings = MatchSettings(choose(segments), mirrored, heading_only, threshold)
     now = context.scene.frame_current_final
     if frame is not None and not math.isfinite(frame):
         raise RetargetError(f"The reference has no frame {frame}. Give a frame number.")
     require_armature(armature)
     context.view_layer.update()  # a script may have just posed it
     body = body_of(armature)
-    clip = find_clip(reference, armature, reference_armature)
+    clip = find_clip(reference, armature, owner)
     present = body.sample(armature) if armature.visible_get() else sample_hidden(armature, body, now)
     wanted = _pose_at(clip, body, now if frame is None else frame)
     return compare_poses(motion_from(present[None]), wanted, settings)[0]
-
-
-def match_motion(
-    armature: Any,
-    action: Any,
-    reference: Any,
-    *,
-    mirrored: bool = False,
-    segments: str | Iterable[str] = USUAL,
-    heading_only: bool = False,
-    threshold: float = 0.7,
-    reference_armature: Any = None,
-    repetitions: bool = False,
-) -> MotionMatch:
-    settings = MatchSettings(choose(segments), mirrored, heading_only, threshold)
-    return finish(compare_actions(armature, action, reference, settings, reference_armature, repetitions)).match
 
 
 def compare_actions(

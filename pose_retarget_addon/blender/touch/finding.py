@@ -9,7 +9,7 @@ import numpy as np
 
 from ...analysis.touches import Touch, TouchLog
 from ...core.errors import RetargetError
-from ...core.progress import Job, finish
+from ...core.progress import Job
 from ...core.rotations import length, unit
 from ..baking import scene_rate
 from .body import BodyReader
@@ -19,10 +19,6 @@ from .timeline import frame_range, in_scene, metres, playing
 
 _SAG = 0.002  # metres on an adult that a straight sub-step may stray from the arc it stands for
 _MOST_SUBFRAMES = 24
-
-
-def find_touches(armature: Any, objects: Iterable[Any]) -> list[Touch]:
-    return finish(finding(armature, objects))
 
 
 def finding(armature: Any, objects: Iterable[Any]) -> Job[list[Touch]]:

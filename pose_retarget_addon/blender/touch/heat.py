@@ -7,7 +7,7 @@ import bpy
 
 from ...analysis.heat import HeatSettings
 from ...core.errors import RetargetError
-from ...core.progress import Job, finish
+from ...core.progress import Job
 from ..baking import scene_rate
 from .body import BodyReader
 from .finding import body_moments
@@ -16,22 +16,6 @@ from .painters import Painter
 from .sight import Eye, Obstacles
 from .surfaces import Surfaces
 from .timeline import frame_range, metres, playing
-
-
-def paint_heat(
-    armature: Any,
-    mesh_object: Any,
-    *,
-    source: str = "gaze",
-    radius: float = HeatSettings.radius,
-    rate: float = HeatSettings.rate,
-    size: int = HeatSettings.size,
-    eye: Any = None,
-    eye_axis: str = Eye.axis,
-) -> Any:
-    """`eye` is the name of one of the armature's bones, or an object that looks along its `eye_axis`."""
-    looking = Eye(bone=eye) if isinstance(eye, str) else Eye(source=eye, axis=eye_axis)
-    return finish(painting(armature, [mesh_object], HeatSettings(source, radius, rate, size), looking))[0]
 
 
 def chosen_settings(chosen: Any) -> tuple[HeatSettings, Eye]:

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from ..core import rotations as rot
-from ..live.source import Frame, Source, Status
 from ..recordings.layouts import layout_joints
-from .process import Message, Tracker
-from .resting import LiveRester
-from .settings import LAYOUTS, TrackSettings
-from .sightings import VISIBILITY, View, hips_of, leftward_of, turned_about
+from ..tracking.process import Message, Tracker
+from ..tracking.resting import LiveRester
+from ..tracking.settings import LAYOUTS, TrackSettings
+from ..tracking.sightings import VISIBILITY, View, hips_of, leftward_of, turned_about
+from .source import Frame, Source, Status
 
 _DISTANCE_LAG = 0.2  # seconds; size in the picture is a shaky measure of distance
 
