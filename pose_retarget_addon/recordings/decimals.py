@@ -1,5 +1,7 @@
 """Rows of numbers, quickly. NumPy parses integers six times as fast as decimals, and parsing was half of a bake."""
 
+from itertools import compress
+
 import numpy as np
 
 _BLOCK = 200_000  # characters at a time: small enough to stay in the processor's cache
@@ -10,8 +12,19 @@ _NEW_LINE, _MINUS, _POINT, _ZERO = b"\n-.0"
 
 def read_decimals(lines: list[str], separator: str) -> np.ndarray:
     """What `np.loadtxt` gives, or its ValueError."""
+    # Most writers give the odd tiny number an exponent. Only those lines go the slow way, not their whole block.
+    slow = np.array(["e" in line or "E" in line for line in lines])
+    quick = list(compress(lines, ~slow))
     rows = 1 + _BLOCK // len(lines[0])
-    return np.concatenate([_block(lines[top : top + rows], separator) for top in range(0, len(lines), rows)])
+    blocks = [_block(quick[top : top + rows], separator) for top in range(0, len(quick), rows)]
+    if not slow.any():
+        return np.concatenate(blocks)
+    numbers = np.concatenate([*blocks, _floats(list(compress(lines, slow)), separator)])
+    return numbers[np.argsort(np.argsort(slow, kind="stable"))]
+
+
+def _floats(lines: list[str], separator: str) -> np.ndarray:
+    return np.loadtxt(lines, delimiter=separator, comments=None, ndmin=2)
 
 
 def _block(lines: list[str], separator: str) -> np.ndarray:
@@ -29,7 +42,7 @@ def _block(lines: list[str], separator: str) -> np.ndarray:
         and not ((letters[:-1] == _POINT) & (letters[1:] == _MINUS)).any()
     )
     if not plain:
-        return np.loadtxt(lines, delimiter=separator, comments=None, ndmin=2)
+        return _floats(lines, separator)
     digits = text[1:].translate(None, b".").decode().splitlines()
     whole = np.loadtxt(digits, np.int64, delimiter=separator, comments=None, ndmin=2)
     places = ((np.diff(marks) - 1) * points[:-1]).take(ends[1:] - 1)

@@ -16,6 +16,11 @@ def test_it_reads_what_float_reads(separator, form):
     assert np.allclose(found, [list(map(float, row)) for row in cells], rtol=3e-16, atol=0)
 
 
+def test_rows_with_an_exponent_keep_their_place():
+    lines = [f"{row}.5,{'1E-05' if row % 3 else '0.25'}" for row in range(30_000)]
+    assert np.array_equal(read_decimals(lines, ","), [list(map(float, line.split(","))) for line in lines])
+
+
 def test_any_cell_is_read_or_refused_as_float_does():
     rng = np.random.default_rng(1)
     cells = ["".join(rng.choice(list("0123456789..--e "), rng.integers(6))) for _ in range(1500)]
