@@ -9,7 +9,7 @@ import numpy as np
 from ..core import rotations as rot
 from .compat import curves_of
 
-_AT_REST = {
+AT_REST = {
     "location": (0.0, 0.0, 0.0),
     "scale": (1.0, 1.0, 1.0),
     "rotation_quaternion": (1.0, 0.0, 0.0, 0.0),
@@ -57,7 +57,7 @@ def disturbed_channels(
             *[rotation_channel(bone.rotation_mode)] * (name in resting),
         ]
         for channel in channels:
-            rest = _AT_REST[channel]
+            rest = AT_REST[channel]
             posed = any(abs(a - b) > 1e-6 for a, b in zip(getattr(bone, channel), rest, strict=True))
             if posed or bone_path(name, channel) in animated:
                 yield name, channel, rest

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from .channels import AT_REST
 from .compat import assign_action, slot_name
 
 if TYPE_CHECKING:
     from .control_rigs import Switch
 
 _LOAN = "pose_retarget_loan"
-_CHANNELS = ("location", "scale", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
 _last_names: dict[int, str] = {}  # spares a search through a large scene at every pose
 
 
@@ -38,7 +38,7 @@ def borrow(armature: Any, bones: tuple[str, ...], switches: "tuple[Switch, ...]"
         "version": 1,
         "bones": [
             {"name": name, "place": posed.find(name), "mode": posed[name].rotation_mode}
-            | {channel: getattr(posed[name], channel)[:] for channel in _CHANNELS}
+            | {channel: getattr(posed[name], channel)[:] for channel in AT_REST}
             for name in bones
         ],
         "count": len(posed),
@@ -62,7 +62,7 @@ def give_back(armature: Any) -> None:
         # A bone that was renamed meanwhile is still in its place.
         if bone := posed.get(saved["name"]) or (len(posed) == loan["count"] and posed[saved["place"]]):
             mode, bone.rotation_mode = bone.rotation_mode, saved["mode"]
-            for channel in _CHANNELS:
+            for channel in AT_REST:
                 setattr(bone, channel, saved[channel])
             if mode != saved["mode"]:
                 bone.rotation_mode = mode  # the user's change; Blender converts the rotation

@@ -7,12 +7,11 @@ import numpy as np
 
 from ...core.errors import RetargetError
 from ...core.progress import finish
-from ..channels import bone_path, rotation_channel
+from ..channels import AT_REST, bone_path, rotation_channel
 from ..character import get_switch
 from ..constraints import driven_paths
 from ..keys import Track, write_tracks
 from .body import body_of
-from .clips import AT_REST
 
 
 def capture_pose(armature: Any) -> Any:

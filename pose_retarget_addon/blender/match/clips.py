@@ -15,10 +15,6 @@ from ..compat import curves_by_slot, slot_name
 from .body import Body, body_of
 
 _MODES = {"rotation_quaternion": "QUATERNION", "rotation_euler": "XYZ", "rotation_axis_angle": "AXIS_ANGLE"}
-AT_REST = {
-    channel: bpy.types.PoseBone.bl_rna.properties[channel].default_array[:]  # type: ignore[attr-defined]
-    for channel in ("location", "scale", *_MODES)
-}
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
 _WHOLE_BODY = 12  # bones; an action with this many of a rig's is for that rig, whatever else it keys
 

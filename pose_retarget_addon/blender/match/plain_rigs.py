@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...core import rotations as rot
+from ..channels import AT_REST
 from .body import Body
-from .clips import AT_REST, Clip, bone_and_channel, keyed_mode
+from .clips import Clip, bone_and_channel, keyed_mode
 
 _AXES = dict(zip("XYZ", np.eye(3), strict=True))
 

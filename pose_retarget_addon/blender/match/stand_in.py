@@ -11,11 +11,12 @@ import numpy as np
 
 from ...core import rotations as rot
 from ...core.joints import LIMBS
+from ..channels import AT_REST
 from ..character import read_character, set_switch
 from ..compat import assign_action
 from ..loans import give_back
 from .body import Body
-from .clips import AT_REST, Clip, bone_and_channel, keyed_mode
+from .clips import Clip, bone_and_channel, keyed_mode
 
 _HANDLERS = ("frame_change_pre", "frame_change_post", "depsgraph_update_pre", "depsgraph_update_post")
 

@@ -8,11 +8,11 @@ import bpy
 import numpy as np
 
 from ...core.errors import RetargetError
+from ..channels import AT_REST
 from .body import belongings
 from .surfaces import Surfaces
 
 _PHYSICS = ("CLOTH", "COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY")
-_CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
 
 
 def in_scene(candidate: Any) -> Any:
@@ -78,8 +78,8 @@ def _only_for_show(skin: Any) -> bool:
 
 def _keeping_pose(animated: Any) -> Any:
     """A function that brings back what was moved by hand and not yet keyed, which a change of frame throws away."""
-    own = {channel: getattr(animated, channel)[:] for channel in _CHANNELS}
-    bones = {channel: _bone_values(animated, channel) for channel in _CHANNELS if animated.pose}
+    own = {channel: getattr(animated, channel)[:] for channel in AT_REST}
+    bones = {channel: _bone_values(animated, channel) for channel in AT_REST if animated.pose}
 
     def restore() -> None:
         for channel, value in own.items():
@@ -94,7 +94,7 @@ def _keeping_pose(animated: Any) -> Any:
 
 
 def _bone_values(armature: Any, channel: str) -> np.ndarray:
-    values = np.empty(len(armature.pose.bones) * _CHANNELS[channel], np.float32)
+    values = np.empty(len(armature.pose.bones) * len(AT_REST[channel]), np.float32)
     armature.pose.bones.foreach_get(channel, values)
     return values
 
