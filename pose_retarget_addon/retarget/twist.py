@@ -1,6 +1,7 @@
 """How a limb is turned about its own length, which positions show only while it is bent."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -53,15 +54,23 @@ class Governor(Delay):
         owed = np.zeros(steps.shape[1]) if self.owed is None else self.owed
         late[0] |= owed != 0
         lags, limits = np.zeros_like(steps), np.broadcast_to(limits, steps.shape)
-        for column in np.flatnonzero(late.any(axis=0)):
-            behind, frame = float(owed[column]), 0
-            column_steps, column_limits = steps[:, column].tolist(), limits[:, column].tolist()
-            for start in np.flatnonzero(late[:, column]).tolist():
-                while frame < len(steps) and (behind or frame <= start):
-                    frame = frame if behind else start
-                    wanted = math.remainder(behind + column_steps[frame], self.period)
-                    behind = math.copysign(max(abs(wanted) - column_limits[frame], 0.0), wanted)
-                    lags[frame, column] = behind
-                    frame += 1
+        for column in np.flatnonzero(late.any(axis=0)).tolist():
+            starts = np.flatnonzero(late[:, column]).tolist()
+            self._trail(
+                starts, float(owed[column]), steps[:, column].data, limits[:, column].data, lags[:, column].data
+            )
         self.owed = lags[-1] if lags[-1].any() else None
         return lags
+
+    def _trail(self, starts: list[int], behind: float, steps: Any, limits: Any, lags: Any) -> None:
+        """From each late frame until it has caught up. Memory views give single numbers much faster than arrays do."""
+        frame, period, count = -1, self.period, len(steps)
+        for start in starts:
+            if start <= frame:
+                continue
+            for frame in range(start, count):
+                wanted, limit = math.remainder(behind + steps[frame], period), limits[frame]
+                if -limit <= wanted <= limit:
+                    behind = 0.0
+                    break
+                lags[frame] = behind = wanted - limit if wanted > 0 else wanted + limit
