@@ -1,7 +1,5 @@
 """Rows of numbers, quickly. NumPy parses integers six times as fast as decimals, and parsing was half of a bake."""
 
-from itertools import compress
-
 import numpy as np
 
 _BLOCK = 200_000  # characters at a time: small enough to stay in the processor's cache
@@ -14,13 +12,13 @@ def read_decimals(lines: list[str], separator: str) -> np.ndarray:
     """What `np.loadtxt` gives, or its ValueError."""
     # Most writers give the odd tiny number an exponent. Only those lines go the slow way, not their whole block.
     slow = np.array(["e" in line or "E" in line for line in lines])
-    quick = list(compress(lines, ~slow))
-    rows = 1 + _BLOCK // len(lines[0])
-    blocks = [_block(quick[top : top + rows], separator) for top in range(0, len(quick), rows)]
-    if not slow.any():
-        return np.concatenate(blocks)
-    numbers = np.concatenate([*blocks, _floats(list(compress(lines, slow)), separator)])
-    return numbers[np.argsort(np.argsort(slow, kind="stable"))]
+    numbers, size = np.empty((len(lines), lines[0].count(separator) + 1)), 1 + _BLOCK // len(lines[0])
+    for parse, rows in ((_block, np.flatnonzero(~slow)), (_floats, np.flatnonzero(slow))):
+        for top in range(0, len(rows), size):
+            some = rows[top : top + size]
+            found = parse([lines[row] for row in some.tolist()], separator)
+            numbers[some] = found.reshape(len(some), numbers.shape[1])  # which refuses rows of another length
+    return numbers
 
 
 def _floats(lines: list[str], separator: str) -> np.ndarray:

@@ -35,6 +35,7 @@ def test_any_cell_is_read_or_refused_as_float_does():
             assert np.array_equal(read_decimals(lines, ","), [[1.5, -2], [wanted, 0.25]], equal_nan=True), cell
 
 
-def test_rows_of_different_lengths_are_refused():
+@pytest.mark.parametrize("last", ["1.0,2.0,3.0", "1.0", "1e-5"])
+def test_rows_of_different_lengths_are_refused(last):
     with pytest.raises(ValueError):
-        read_decimals(["1.0,2.0"] * 25_001 + ["1.0,2.0,3.0"], ",")
+        read_decimals(["1.0,2.0"] * 28_572 + [last], ",")
