@@ -61,13 +61,10 @@ def noisy_recording(frames: int, folder: str) -> Path:
     return path
 
 
-def bake_seconds(path: Path, raw: bool, runs: int) -> float:
-    seconds = []
-    for _ in range(runs):
-        armature, start = fresh_character(), time.perf_counter()
-        api.bake(path, armature, raw=raw)
-        seconds.append(time.perf_counter() - start)
-    return min(seconds)
+def bake_seconds(path: Path, raw: bool) -> float:
+    armature, start = fresh_character(), time.perf_counter()
+    api.bake(path, armature, raw=raw)
+    return time.perf_counter() - start
 
 
 def blenders_seconds(path: Path) -> float:
@@ -104,13 +101,17 @@ def in_new_process(script: str, *arguments: object) -> list[float]:
 def figures() -> Iterator[tuple[str, float, str, float | None]]:
     with tempfile.TemporaryDirectory() as folder:
         usual, large = noisy_recording(FRAMES, folder), noisy_recording(10 * FRAMES, folder)
-        theirs = blenders_seconds(usual)
+        # In turns, and the best of each, so that a busy moment on the computer falls on neither side.
+        rounds = [
+            (blenders_seconds(usual), *(bake_seconds(path, raw) for raw in (True, False) for path in (usual, large)))
+            for _ in range(5)
+        ]
+        theirs, *bakes = np.min(rounds, axis=0).tolist()
         yield "Blender's route: constraints, then Bake Action", FRAMES / theirs, "frames/s", None
-        for label, raw, least in (("Raw bake", True, 20), ("Bake with clean-up", False, 10)):
-            ours = bake_seconds(usual, raw, runs=5)
+        for label, least, ours, longer in (("Raw bake", 20, *bakes[:2]), ("Bake with clean-up", 10, *bakes[2:])):
             yield f"{label}, {FRAMES:,} frames", FRAMES / ours, "frames/s", None
             yield f"{label}, as a share of Blender's time", 100 * ours / theirs, "%", 100 / least
-            yield f"{label}, time for ten times the frames", bake_seconds(large, raw, runs=2) / ours, "times", 12
+            yield f"{label}, time for ten times the frames", longer / ours, "times", 12
         if sys.platform == "linux":
             seconds, peak, before = in_new_process(_HOUR, noisy_recording(HOUR, folder))
             yield "An hour's take, baked with clean-up", seconds, "s", None

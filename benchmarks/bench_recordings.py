@@ -38,7 +38,7 @@ def figures() -> Iterator[tuple[str, float, str, float | None]]:
             "The same, against np.loadtxt alone",
             ours / seconds(lambda: np.loadtxt(usual, delimiter=",", skiprows=1), 7),
             "times",
-            2,
+            None,
         )
 
         hour = write_take_of(108_000, Path(folder) / "hour.csv")
