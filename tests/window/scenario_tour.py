@@ -1,5 +1,6 @@
 """One sitting on a Mixamo character: a file, live from its replay, a recording, a match, and export and import."""
 
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -62,7 +63,7 @@ def scenario(ui):
     wanted = heads(settings().armature, frames)
     for suffix, export, restore in (
         ("glb", operators.export_scene.gltf, operators.import_scene.gltf),
-        ("fbx", operators.export_scene.fbx, operators.import_scene.fbx),
+        ("fbx", partial(operators.export_scene.fbx, bake_anim_simplify_factor=0), operators.import_scene.fbx),
     ):
         path, before, actions = str(ui.folder / f"tour.{suffix}"), set(bpy.data.objects), bpy.data.actions.keys()
         with ui.in_viewport():
@@ -73,6 +74,6 @@ def scenario(ui):
         # Every action comes back, and the first one plays.
         back.animation_data.action = next(a for a in bpy.data.actions if a.name not in actions and "Take 1" in a.name)
         apart = np.linalg.norm(heads(back, frames) - wanted, axis=2)
-        assert apart.max() < 0.005, f"{suffix}: {apart.max()} m"
+        assert apart.max() < 0.0005, f"{suffix}: {apart.max()} m"
         yield from ui.screenshot(f"7-{suffix}")
         bpy.data.batch_remove([*added, *(a for a in bpy.data.actions if a.name not in actions)])
