@@ -52,7 +52,9 @@ class Solver:
         self.foot_trust, self.ahead, self.down = np.array(
             [trust, (1 - trust) * np.cos(pitch), (1 - trust) * np.sin(pitch)], np.float32
         )
-        self.source_leg, self.scale = posture.leg, figure.leg / posture.leg
+        upright = 1.0 if figure.unstretch is None else float(rot.length(figure.unstretch[:, 2]))
+        self.source_leg = posture.leg * upright
+        self.scale = figure.leg / self.source_leg
 
     def solve(self, times: np.ndarray, positions: np.ndarray) -> Stance:
         """`positions` is (frames, joints, 3) with nothing lost. The centre is scaled, but not yet set on the floor."""

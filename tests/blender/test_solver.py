@@ -117,6 +117,17 @@ def test_an_unevenly_scaled_object_still_points_its_limbs_rightly(body):
     assert_follows(baked_errors(armature, bones, takes.walk()))
 
 
+@pytest.mark.parametrize(("scale", "ratio"), [((1, 1, 1.4), 1.4), ((1.5, 0.7, 1), 1)])
+def test_travel_goes_with_the_legs_of_an_unevenly_scaled_object(body, scale, ratio):
+    armature, bones = body
+    take, covered = takes.walk(), []
+    for armature.scale in ((1, 1, 1), scale):
+        api.bake(take, armature, raw=True)
+        start, end = world_heads(armature, {"pelvis": bones["pelvis"]}, [1, len(take)])["pelvis"]
+        covered.append(np.linalg.norm((end - start)[:2]))
+    assert covered[0] > 1 and covered[1] / covered[0] == pytest.approx(ratio, rel=0.01)
+
+
 def test_bones_that_ignore_their_parents_rotation(body):
     armature, bones = body
     for joint in ("pelvis", "shoulder_l", "knee_r", "head"):
