@@ -17,6 +17,7 @@ from .armature import require_armature
 from .channels import bone_path, disturbed_channels, rotation_channel, rotation_values
 from .character import Character, read_character
 from .compat import assign_action
+from .constraints import constrained_bones, driven_paths
 from .keys import Track, write_tracks
 from .loans import give_back
 from .summary import BakeResult, quality_lines, stretches_in_frames, switches_line
@@ -120,6 +121,9 @@ def _rig_warnings(armature: Any, character: Character, binding: Binding, setting
     warnings = [f"Check the bone map: {doubt}" for doubt in dict.fromkeys(character.bone_map.doubts.values())]
     if binding.travel != settings.travel:
         warnings.append("The rig has no root bone above its hips, so the travel is on the hips.")
+    root = character.bone_map.bones.get("root")
+    if binding.travel == "root" and root in constrained_bones(armature, driven_paths(armature)):
+        warnings.append(f'A constraint or a driver moves "{root}", so its travel may not show. Put it on the hips.')
     if armature.data.pose_position == "REST":
         warnings.append("The armature shows its rest position. Choose Pose Position in its data properties.")
     data = armature.animation_data

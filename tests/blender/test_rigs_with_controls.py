@@ -169,6 +169,15 @@ def test_live_leg_ik_is_keyed_off_in_every_bake(scene):
     assert constraints(armature) == before
 
 
+def test_a_constrained_root_that_is_to_travel_is_reported(scene):
+    body = humanoid()
+    armature = build(body)
+    armature.pose.bones[body.joints["root"]].constraints.new("LIMIT_LOCATION")
+    for travel in ("root", "hips"):
+        warnings = bake_take(TAKE, armature, BakeSettings(travel)).warnings
+        assert any("constraint" in warning for warning in warnings) == (travel == "root")
+
+
 def test_ik_targets_of_any_rig_can_be_keyed(scene):
     body = humanoid("MMD")
     armature = with_leg_ik(body)
