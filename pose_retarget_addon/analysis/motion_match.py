@@ -111,29 +111,45 @@ def _features(motion: Motion, rows: list[int], heading_only: bool) -> np.ndarray
     return features
 
 
+def _mean(values: np.ndarray, weights: np.ndarray) -> float:
+    known = ~np.isnan(values)
+    return float(np.average(values[known], weights=weights[known])) if known.any() else np.nan
+
+
+def _weights(path: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Each pair counts once, or each frame of the reference does, whichever scores less.
+
+    The first alone would reward a long wait in the opening pose, and the second would hide a long detour.
+    """
+    options = np.ones(len(path)), 1 / np.bincount(path[:, 1])[path[:, 1]]
+    return min((weights / weights.sum() for weights in options), key=lambda weights: _mean(scores, weights))
+
+
 def _measure(
     performer: Motion, reference: Motion, settings: MatchSettings, paths: list[np.ndarray], repeated: bool
 ) -> MotionMatch:
-    """Every pair on a path counts once, so a part of the reference that was skipped counts too."""
     own, other = np.concatenate(paths).T
     paired = performer.frames(own)
     wanted = turned_to(paired, reference.frames(other), settings.heading_only)
     angles = capped_angles(paired.vectors[:, settings.rows], wanted[:, settings.rows])
     scores = 1 - known_mean(angles, axis=1) / CAP
-    score = float(known_mean(scores))
-    if np.isnan(score):
+    if np.isnan(scores).all():
         raise RetargetError(NOTHING_IN_COMMON)
+    path_scores = np.split(scores, np.cumsum([len(path) for path in paths[:-1]], dtype=int))
+    path_weights = list(map(_weights, paths, path_scores))
+    weights = np.concatenate(path_weights)
+    score = _mean(scores, weights)
 
     def per_frame(values: np.ndarray) -> np.ndarray:
         known = ~np.isnan(values)
         with np.errstate(invalid="ignore"):
-            sums, counts = (np.bincount(own[known], weights, len(performer)) for weights in (values[known], None))
+            sums, counts = (np.bincount(own[known], each, len(performer)) for each in (values[known], None))
             return sums / counts
 
     frames = performer.first_frame + np.arange(len(performer))
     stretches = []
-    for path, its_scores in zip(paths, np.split(scores, np.cumsum([len(path) for path in paths[:-1]])), strict=False):
-        first, last, its_score = path[0, 0], path[-1, 0], float(known_mean(its_scores))
+    for path, its_score in zip(paths, map(_mean, path_scores, path_weights), strict=True):
+        first, last = path[0, 0], path[-1, 0]
         speed = float((len(reference) - 1) / (last - first)) if last > first and len(reference) > 1 else 1.0
         matched = reaches(its_score, settings.threshold)
         stretches.append(Repetition(float(frames[first]), float(frames[last]), its_score, matched, speed))
@@ -141,7 +157,7 @@ def _measure(
     return MotionMatch(
         score=score,
         matched=reaches(score, settings.threshold),
-        angles=by_segment(known_mean(angles, axis=0), settings),
+        angles=by_segment(np.array([_mean(column, weights) for column in angles.T]), settings),
         speed=float(np.mean([stretch.speed for stretch in stretches])),
         repetitions=tuple(stretches) if repeated else (),
         frames=frames,

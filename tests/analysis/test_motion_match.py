@@ -68,6 +68,13 @@ def test_keeping_still_does_not_pass_for_the_motion():
     assert compare(played([WAVE[0]] * 200), played(WAVE), segments=("forearm_r",)).match.score < 0.75
 
 
+def test_waiting_earns_nothing_and_a_detour_costs():
+    brief, long = (compare(played(np.r_[[WAVE[0]] * wait, WAVE[:8]]), played(WAVE)).match for wait in (5, 2000))
+    assert long.score == pytest.approx(brief.score, abs=0.01)
+    assert long.score == pytest.approx(1 - np.mean(list(long.angles.values())) / 90)
+    assert compare(played(np.r_[WAVE, np.tile(WALK, 5)]), played(WAVE)).match.score < 0.93
+
+
 def test_other_rates_layouts_and_mirrors():
     kept = [i for i, joint in enumerate(TAKE.joints) if not joint.startswith(("toe", "spine"))]
     fast = demo_take(120)
