@@ -24,6 +24,15 @@ def test_each_family_maps_by_its_names(family):
     assert found.family != "Found by shape" and not found.doubts
 
 
+def test_a_helper_on_the_midline_is_no_eye():
+    body = humanoid("MMD")
+    head = body.joints["head"]
+    for name, aside in (("_dummy_目.L", -1e-6), ("目.L", 0.03), ("目.R", -0.03)):
+        body.add(name, head, body.heads[head] + (aside, -0.07, 0.08))
+    found = map_rig(body.as_rig()).bones
+    assert (found["eye_l"], found["eye_r"]) == ("目.L", "目.R")
+
+
 @pytest.mark.parametrize("family", ["Mixamo", "Unreal", "VRM", "MMD", "Daz", "Character Creator", "Biped", "SMPL"])
 def test_the_family_is_named(family):
     assert map_rig(humanoid(family).as_rig()).family == family

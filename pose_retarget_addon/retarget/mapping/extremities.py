@@ -44,9 +44,9 @@ def find_extremities(rig: Rig, joints: Joints, body: Body, named: Choices) -> Jo
             options |= fingers
         if "head" in joints:
             eyes = named_among("eye", rig.descendants(joints["head"]))
-            options["eye"] = [
-                eye for eye in eyes if sign * (rig.heads[eye] - rig.heads[joints["head"]]) @ body.left > 0
-            ]
+            # Helpers that aim both eyes lie on the midline, to one side only by rounding.
+            aside = sign * (rig.heads[eyes] - rig.heads[joints["head"]]) @ body.left
+            options["eye"] = [eye for eye, by in zip(eyes, aside, strict=True) if by > 0.01 * body.trunk]
         found |= {f"{part}_{side}": bones[0] for part, bones in options.items() if bones}
     return found
 
