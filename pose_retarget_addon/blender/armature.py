@@ -10,6 +10,8 @@ from ..core.rig import Rig
 
 
 def require_armature(candidate: Any) -> bpy.types.Object:
+    if isinstance(candidate, str):
+        raise RigError(f'"{candidate}" is only a name. Give the armature object itself, from bpy.data.objects.')
     if not isinstance(candidate, bpy.types.Object) or candidate.type != "ARMATURE":
         name = getattr(candidate, "name", candidate)
         raise RigError(f'"{name}" is not an armature. Pick the armature object that deforms the character.')

@@ -159,6 +159,33 @@ def test_the_nla_and_hiding_do_not_get_in_the_way(rig, scene):
     assert (match.angles["thigh_l"], match.angles["forearm_r"]) == pytest.approx((40, 0), abs=0.1)
 
 
+def test_a_disabled_rig_is_scored_at_the_scenes_frame(rig, scene):
+    bpy.data.batch_remove(rig.children)  # nothing is left to make Blender evaluate it
+    walk = api.bake(TAKE, rig, raw=True)
+    rig.hide_viewport = True
+    scene.frame_set(240)
+    assert api.match_pose(rig, walk).score == ONE
+
+
+def test_a_target_that_the_rig_carries_goes_with_the_reference(rig, scene):
+    goal = bpy.data.objects.new("Goal", None)
+    scene.collection.objects.link(goal)
+    goal.parent, goal.parent_type, goal.parent_bone, goal.location = rig, "BONE", "hips", (0.4, 0.2, 0.3)
+    reaching = rig.pose.bones["forearm.L"].constraints.new("IK")
+    reaching.target, reaching.chain_count = goal, 2
+    turn(rig, "hips", "Z", 90)
+    reference, objects = keyed(rig, "hips"), bpy.data.objects.keys()
+    rest(rig)
+    assert api.match_pose(rig, reference).score == pytest.approx(1, abs=2e-3)
+    assert bpy.data.objects.keys() == objects and reaching.target == goal
+
+
+def test_a_key_on_the_object_does_not_lengthen_the_motion(rig):
+    first, second = (api.bake(TAKE, rig, raw=True) for _ in range(2))
+    rig.keyframe_insert("color", frame=900)
+    assert api.match_motion(rig, first, second).speed == pytest.approx(1)
+
+
 @pytest.mark.skipif(bpy.app.version < (4, 4), reason="slots came with Blender 4.4")
 def test_the_rigs_own_slot_is_read(rig):
     other = add_mannequin(bpy.context)

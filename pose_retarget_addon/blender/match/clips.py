@@ -34,7 +34,8 @@ class Clip:
     def frame_range(self) -> tuple[float, float]:
         if self.action.use_frame_range:
             return self.action.frame_start, self.action.frame_end
-        firsts, lasts = zip(*(curve.range() for curve in self.curves), strict=True)
+        on_bones = (curve for curve, path in zip(self.curves, self.paths, strict=True) if bone_and_channel(path)[0])
+        firsts, lasts = zip(*(curve.range() for curve in on_bones), strict=True)
         return min(firsts), max(lasts)
 
 

@@ -34,8 +34,11 @@ def sample_clip(clip: Clip, body: Body, frames: Iterable[float]) -> np.ndarray:
 
 def sample_hidden(armature: Any, body: Body, frame: float) -> np.ndarray:
     """The present pose of a rig that Blender may not be evaluating."""
+    # One that a visible object depends on is evaluated, and may have been posed since. Any other lags behind its keys.
+    up_to_date = armature.evaluated_get(bpy.context.evaluated_depsgraph_get()).is_evaluated
     with _stand_in(armature) as (scene, copy):
-        _play_only(copy, None, "")
+        if up_to_date:
+            _play_only(copy, None, "")
         return body.sample(_evaluated(scene, copy, frame))
 
 
@@ -49,10 +52,29 @@ def _stand_in(armature: Any) -> Iterator[tuple[Any, Any]]:
             handlers.clear()
         scene: Any = bpy.data.scenes.new(".Pose Retarget stand-in")
         undo.callback(bpy.data.scenes.remove, scene)
-        copy = armature.copy()
-        undo.callback(bpy.data.objects.remove, copy)
-        copy.hide_viewport = False
-        scene.collection.objects.link(copy)
+        copies: dict[Any, Any] = {}
+
+        def copy_of(original: Any) -> Any:
+            """The rig and the targets that it carries are copied, so that they move together. Others are shared."""
+            if (
+                original
+                and original not in copies
+                and (original == armature or copy_of(original.parent) in copies.values())
+            ):
+                copies[original] = made = original.copy()
+                undo.callback(bpy.data.objects.remove, made)
+                if original != armature:
+                    made.parent, made.parent_type = copies[original.parent], original.parent_type
+                    made.matrix_parent_inverse = original.matrix_parent_inverse
+                made.hide_viewport = False
+                scene.collection.objects.link(made)
+            return copies.get(original, original)
+
+        copy = copy_of(armature)
+        for constraint in (constraint for bone in copy.pose.bones for constraint in bone.constraints):
+            for name in ("target", "pole_target"):
+                if (target := getattr(constraint, name, None)) not in (None, copy):
+                    setattr(constraint, name, copy_of(target))
         yield scene, copy
 
 
