@@ -1,6 +1,6 @@
 """From moments at which a part is against a surface to one event for each contact."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -55,6 +55,8 @@ class TouchLog:
                 self._events.append(event := _Event(first, last.time))
             elif first.part < len(SPHERES) <= event.first.part and first.time - event.first.time <= SAME_CONTACT:
                 event.first = first  # a blow that lands on wrist and hand together is the hand's
+            elif event.end == 0 and first.part == event.first.part:  # on the first frame, nothing had moved yet
+                event.first = replace(event.first, speed=last.speed)
             event.end = max(event.end, last.time)
             self._latest[first.part] = last, event
 

@@ -1,5 +1,6 @@
 """Pose-bone channels: which property each rotation mode uses, and what it holds."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from ..core import rotations as rot
 from .compat import curves_of
 
+_CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 AT_REST = {
     "location": (0.0, 0.0, 0.0),
     "scale": (1.0, 1.0, 1.0),
@@ -20,6 +22,24 @@ AT_REST = {
 
 def bone_path(bone: str, channel: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(bone)}"].{channel}'
+
+
+def set_at(owner: Any, data_path: str, value: Any) -> None:
+    """The counterpart of `path_resolve`."""
+    if custom := _CUSTOM_PROPERTY.fullmatch(data_path):
+        (owner.path_resolve(custom[1]) if custom[1] else owner)[bpy.utils.unescape_identifier(custom[2])] = value
+        owner.update_tag()
+    else:
+        holder, _, name = data_path.rpartition(".")
+        setattr(owner.path_resolve(holder) if holder else owner, name, value)
+
+
+def actions_of(owner: Any) -> set[Any]:
+    """The assigned one, and those on NLA tracks that play."""
+    if not (data := getattr(owner, "animation_data", None)):
+        return set()
+    strips = (strip for track in data.nla_tracks if not track.mute for strip in track.strips)
+    return {data.action, *(strip.action for strip in strips)} - {None}
 
 
 def rotation_channel(mode: str) -> str:
@@ -42,13 +62,7 @@ def disturbed_channels(
     armature: Any, turned: tuple[str, ...], moved: tuple[str, ...], resting: tuple[str, ...]
 ) -> Iterator[tuple[str, str, tuple[float, ...]]]:
     """(bone, channel, rest value) for what the solver takes to be at rest, but is posed or otherwise animated."""
-    data = armature.animation_data
-    actions = (
-        {data.action, *(strip.action for track in data.nla_tracks if not track.mute for strip in track.strips)}
-        if data
-        else set()
-    )
-    animated = {curve.data_path for action in actions - {None} for curve in curves_of(action)}
+    animated = {curve.data_path for action in actions_of(armature) for curve in curves_of(action)}
     for name in turned + resting:
         bone = armature.pose.bones[name]
         channels = [

@@ -9,6 +9,7 @@ from ..retarget.mapping.twins import find_twins
 from ..retarget.settings import MASKS
 from .armature import require_armature
 from .bone_map_store import read_choices
+from .channels import set_at
 from .constraints import (
     Switch,
     constrained_bones,
@@ -63,11 +64,5 @@ def get_switch(armature: Any, switch: Switch) -> float:
 
 def set_switch(armature: Any, switch: Switch, value: float) -> None:
     """The property keeps its type."""
-    typed = type(armature.path_resolve(switch.data_path))(value)
-    if switch.data_path.endswith('"]'):
-        owner, _, key = switch.data_path[:-2].rpartition('["')
-        armature.path_resolve(owner)[key] = typed
-    else:
-        owner, _, key = switch.data_path.rpartition(".")
-        setattr(armature.path_resolve(owner), key, typed)
+    set_at(armature, switch.data_path, type(armature.path_resolve(switch.data_path))(value))
     armature.update_tag()

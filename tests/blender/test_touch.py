@@ -9,6 +9,7 @@ import pytest
 from mathutils import Vector
 
 from pose_retarget_addon import api
+from pose_retarget_addon.blender.compat import curves_of
 from pose_retarget_addon.blender.mannequin import add_mannequin
 from pose_retarget_addon.blender.touch.finding import finding
 from pose_retarget_addon.demo.motion import demo_take
@@ -43,6 +44,61 @@ def test_a_hand_through_a_small_ball_between_two_frames_is_one_hit(rig):
     assert touch.speed == pytest.approx(30, rel=0.01)
     assert touch.time * 30 == pytest.approx(3.5 - 0.085, abs=0.015)
     assert touch.duration * 30 == pytest.approx(0.17, abs=0.03)
+
+
+def passing_ball(first=1):
+    """Through the palm at 3 m/s, ten frames after the first."""
+    made = ball(PALM)
+    key(made, "location", {first: PALM - Vector((0, 1, 0)), first + 20: PALM + Vector((0, 1, 0))})
+    return made
+
+
+def test_a_touch_on_the_first_frame_has_its_speed(rig):
+    (touch,) = api.find_touches(rig, [passing_ball(first=-9)])
+    assert (touch.frame, touch.speed) == (1, pytest.approx(3, rel=0.01))
+
+
+def test_keyed_hiding_changes_nothing_and_is_kept(rig, scene):
+    scene.frame_end, prop = 20, passing_ball()
+    key(prop, "hide_viewport", {1: False, 5: True, 15: False})
+    (touch,) = api.find_touches(rig, [prop])
+    assert (touch.frame, touch.speed) == (10, pytest.approx(3, rel=0.01))
+    scene.frame_set(7)
+    assert prop.hide_viewport
+
+
+@pytest.mark.parametrize(("interpolation", "hits"), [("LINEAR", 1), ("CONSTANT", 0)])
+def test_a_cut_passes_through_nothing_but_a_bullet_does(rig, interpolation, hits):
+    prop = ball(PALM)
+    key(prop, "location", {4: PALM - Vector((0, 2, 0)), 5: PALM + Vector((0, 2, 0))})
+    for curve in curves_of(prop.animation_data.action):
+        curve.keyframe_points[0].interpolation = interpolation
+    assert len(api.find_touches(rig, [prop])) == hits
+
+
+def test_an_object_scaled_to_nothing_is_not_touched(rig):
+    prop = ball(PALM)
+    key(prop, "scale", {6: (0, 0, 0), 7: (1, 1, 1)})
+    assert [touch.frame for touch in api.find_touches(rig, [prop])] == [6]
+
+
+def test_unkeyed_edits_of_any_animated_value_survive(rig, scene):
+    prop, bone = ball(PALM), rig.pose.bones["hips"]
+    _, shape = prop.shape_key_add(), prop.shape_key_add()
+    key(shape, "value", {1: 0, 10: 1})
+    key(prop, "delta_location", {1: (0, 0, 0)})
+    bone['a "switch"'] = 0.0
+    bone.keyframe_insert('["a \\"switch\\""]', frame=1)
+    scene.frame_set(5)
+    shape.value, prop.delta_location, bone['a "switch"'] = 0.75, (1, 2, 3), 1.0
+    api.find_touches(rig, [prop])
+    assert (shape.value, prop.delta_location[:], bone['a "switch"']) == (0.75, (1, 2, 3), 1.0)
+
+
+@pytest.mark.parametrize("objects", [None, "Ball", 3])
+def test_what_is_no_list_of_objects_is_named(rig, objects):
+    with pytest.raises(api.RetargetError, match=f"{objects!r} is not an object"):
+        api.find_touches(rig, objects)
 
 
 @pytest.mark.parametrize(("above", "hits"), [(0.075, 1), (0.095, 0)])

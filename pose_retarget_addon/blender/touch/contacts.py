@@ -26,6 +26,7 @@ class Moment:
     time: float
     body: Body
     surface: Surface
+    cut: bool = False  # something has jumped here, without passing through what lies between
 
 
 class ContactFinder:
@@ -36,8 +37,10 @@ class ContactFinder:
         self._held: dict[int, tuple[Contact, bool]] = {}  # parts in contact, and whether each came from outside
 
     def step(self, now: Moment) -> list[Span]:
-        before, self._before = self._before or now, now
-        held, self._held = self._held, {}
+        before, self._before = now if now.cut else self._before or now, now
+        held, self._held = {} if now.cut else self._held, {}
+        if np.array_equal(*now.surface.shape.box):  # scaled away to nothing
+            return []
         paths = np.stack([before.surface.local(before.body.ends), now.surface.local(now.body.ends)], axis=1)
         corners, radii = paths.reshape(-1, 4, 3), now.body.radii[:, None]
         low = np.minimum(before.surface.shape.box[0], now.surface.shape.box[0])

@@ -1,12 +1,13 @@
 """Touches over the scene's frame range."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...analysis.body_shapes import LEAP
 from ...analysis.touches import Touch, TouchLog
 from ...core.errors import RetargetError
 from ...core.progress import Job
@@ -23,7 +24,8 @@ _MOST_SUBFRAMES = 24
 
 def finding(armature: Any, objects: Iterable[Any]) -> Job[list[Touch]]:
     scene: Any = bpy.context.scene
-    targets = list(dict.fromkeys(map(in_scene, [objects] if isinstance(objects, bpy.types.Object) else objects)))
+    several = isinstance(objects, Iterable) and not isinstance(objects, str)
+    targets = list(dict.fromkeys(map(in_scene, objects if several else [objects])))
     if not targets:
         raise RetargetError("There is nothing to touch. Pick at least one mesh.")
     followed = [(ContactFinder(), TouchLog()) for _ in targets]
@@ -65,15 +67,25 @@ def body_moments(armature: Any, targets: list[Any], surfaces: Surfaces) -> Itera
     before = None
     for count, frame in enumerate(frames, 1):
         now = sample(frame)
-        steps = _subframes(before, now) if before else 1
+        steps, moments = _subframes(before, now) if before else 1, now.moments
         for step in range(1, steps):
             yield count / len(frames), sample(frame - 1, step / steps).moments
-        if steps > 1:
+        leapt = before and any(map(_leaps, before.moments, moments))
+        if leapt:  # a constant key, as at a cut, has not moved yet just before its frame
+            late = sample(frame - 1, 0.99).moments
+            yield count / len(frames), late
+            moments = [replace(new, cut=_leaps(old, new)) for old, new in zip(late, moments, strict=True)]
+        if steps > 1 or leapt:
             scene.frame_set(frame)  # a simulation goes on only from the frame before
-        yield count / len(frames), now.moments
+        yield count / len(frames), moments
         before = now
     if faceless:
         raise no_faces(faceless.pop().name)
+
+
+def _leaps(before: Moment, now: Moment) -> bool:
+    moves = now.surface.local(now.body.ends) - before.surface.local(before.body.ends)
+    return bool(length(moves).max() > LEAP * now.body.size)
 
 
 def _subframes(before: _Sample, now: _Sample) -> int:

@@ -5,10 +5,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ...core.errors import RetargetError
-from ..channels import AT_REST
+from ..channels import actions_of, set_at
+from ..compat import curves_of
 from .body import belongings
 from .surfaces import Surfaces
 
@@ -45,9 +45,8 @@ def playing(armature: Any, others: Iterable[Any]) -> Iterator[Surfaces]:
     layer.update()
     with ExitStack() as undo:
         undo.callback(layer.update)
-        for animated in scene.objects:
-            if animated.animation_data:
-                undo.callback(_keeping_pose(animated))
+        for kept in _animated_values():
+            undo.callback(_put, *kept)
         undo.callback(_put, scene, "camera", scene.camera)  # markers may switch it
         undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
         for skin in belongings(armature) - needed:
@@ -57,11 +56,16 @@ def playing(armature: Any, others: Iterable[Any]) -> Iterator[Surfaces]:
                 undo.callback(_unless_deleted, setattr, skin, "hide_viewport", False)
                 skin.hide_viewport = True
         for hidden in needed:
+            drivers = hidden.animation_data.drivers if hidden.animation_data else ()
+            for curve in (*_playing_curves(hidden), *drivers):
+                if curve.data_path == "hide_viewport" and not curve.mute:
+                    undo.callback(_unless_deleted, setattr, curve, "mute", False)
+                    curve.mute = True
             if hidden.hide_viewport:
                 undo.callback(_unless_deleted, setattr, hidden, "hide_viewport", True)
                 hidden.hide_viewport = False
-            if not hidden.visible_get() and not hidden.hide_get() and hidden.name not in scene.collection.objects:
-                scene.collection.objects.link(hidden)  # its collection is switched off
+            if not hidden.visible_get() and hidden.name not in scene.collection.objects:
+                scene.collection.objects.link(hidden)  # in case its collection is switched off
                 undo.callback(_unless_deleted, scene.collection.objects.unlink, hidden)
         layer.update()
         try:
@@ -76,32 +80,28 @@ def _only_for_show(skin: Any) -> bool:
     return skin.type == "MESH" and skin.mode == "OBJECT" and skin.visible_get() and not simulated
 
 
-def _keeping_pose(animated: Any) -> Any:
-    """A function that brings back what was moved by hand and not yet keyed, which a change of frame throws away."""
-    own = {channel: getattr(animated, channel)[:] for channel in AT_REST}
-    bones = {channel: _bone_values(animated, channel) for channel in AT_REST if animated.pose}
-
-    def restore() -> None:
-        for channel, value in own.items():
-            if getattr(animated, channel)[:] != value:
-                setattr(animated, channel, value)
-        for channel, values in bones.items():
-            if not np.array_equal(_bone_values(animated, channel), values):
-                animated.pose.bones.foreach_set(channel, values)
-                animated.update_tag(refresh={"DATA"})
-
-    return lambda: _unless_deleted(restore)
+def _playing_curves(owner: Any) -> list[Any]:
+    return [curve for action in actions_of(owner) for curve in curves_of(action)]
 
 
-def _bone_values(armature: Any, channel: str) -> np.ndarray:
-    values = np.empty(len(armature.pose.bones) * len(AT_REST[channel]), np.float32)
-    armature.pose.bones.foreach_get(channel, values)
-    return values
+def _animated_values() -> Iterator[tuple[Any, str, Any]]:
+    """(owner, data path, value). A change of frame throws away whatever was set by hand and is not yet keyed."""
+    users = set().union(*bpy.data.user_map(subset=bpy.data.actions[:]).values())
+    for owner in users | {tree for user in users if (tree := getattr(user, "node_tree", None))}:
+        for path in {curve.data_path for curve in _playing_curves(owner)}:
+            with suppress(ValueError):  # the curve is for something that is not there
+                yield owner, path, _value_at(owner, path)
 
 
-def _put(owner: Any, name: str, value: Any) -> None:
-    if getattr(owner, name) != value:
-        _unless_deleted(setattr, owner, name, value)
+def _value_at(owner: Any, path: str) -> Any:
+    value = owner.path_resolve(path)
+    return value[:] if hasattr(value, "__len__") else value
+
+
+def _put(owner: Any, path: str, value: Any) -> None:
+    with suppress(ReferenceError, ValueError, AttributeError):
+        if _value_at(owner, path) != value:
+            set_at(owner, path, value)
 
 
 def _unless_deleted(call: Any, *arguments: Any) -> None:
