@@ -36,7 +36,7 @@ class Cast:
     def __init__(self, roles: int) -> None:
         self._roles = [_Role() for _ in range(roles)]
         self._people: dict[str, _Person] = {}
-        self._turn = 0
+        self._turn, self._had_company = 0, False
         self.dropped = 0
 
     def place(self, frame: Frame) -> tuple[int, list[Frame]] | None:
@@ -101,6 +101,7 @@ class Cast:
             if other.turn > before and other is not person and other not in person.distinct:
                 lasting = min(person.frames, other.frames) > 2 * _SURE
                 if lasting or math.dist(person.centre, other.centre) > _SAME_SPOT:
+                    self._had_company = True
                     person.distinct.add(other)
                     other.distinct.add(person)
 
@@ -144,7 +145,13 @@ class Cast:
         return bystander and apart < _NEAR and unseen < _LEFT
 
     def _has_replaced(self, person: _Person, was: _Person) -> bool:
-        alone = all(person.arrived - other.arrived > _MISSED for other in self._people.values() if other is not person)
+        others = [o for o in self._people.values() if o is not person and person.arrived - o.arrived <= _MISSED]
+        apart = math.dist(person.centre, was.centre)
+        rivals = (other for other in others if self._role_of(other) is None and self._could_be(other, was))
+        if any(math.dist(rival.centre, was.centre) < apart for rival in rivals):
+            return False
+        # After an outage in company, someone nearer may be next in the same frame.
+        alone = not others and not (self._had_company and apart > _SAME_SPOT)
         return alone or self._frames_since(person, was) >= _SURE
 
     def _frames_since(self, person: _Person, other: _Person) -> int:

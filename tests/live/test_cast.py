@@ -43,6 +43,13 @@ def test_a_bystander_with_a_new_id_is_still_a_bystander():
     assert stage.show(5, c=0.65, d=0) == ["d" * 5]
 
 
+def test_after_a_long_outage_the_nearer_one_plays_whoever_is_sent_first():
+    stage = Stage()
+    stage.show(10, a=0, b=1.2)
+    stage.show(400)
+    assert stage.show(20, c=1.2, d=0) == ["d" * 20]
+
+
 def test_a_stranger_across_the_room_waits_and_gives_way():
     stage = Stage()
     stage.show(10, a=0)
