@@ -15,7 +15,7 @@ from .settings import Cleanup
 _SHORTEST_STEP = 1 / 60  # frames that arrive in a burst were not captured in one
 _JUMP = 0.1  # metres from where a joint was heading, in one frame
 _LONGEST_SPIKE = 2  # frames
-_LENGTH_MEMORY = 150  # poses
+_LENGTHS_KNOWN, _LENGTH_MEMORY = 5, 150  # poses
 
 
 class CausalCleaner:
@@ -41,6 +41,13 @@ class CausalCleaner:
         if "shoulder_l" not in self.joints or "shoulder_r" not in self.joints:
             return None
         return self.leveller.step(frames, self.joints, self._shaped(self.smoothed[None]))
+
+    def size(self) -> float:
+        """The limbs' whole length in the newest frame, before they are steadied."""
+        return float(shape.limb_lengths(self.joints, self.smoothed[None]).sum())
+
+    def forget_lengths(self) -> None:
+        self.poses = 0
 
     def _restart(self, positions: np.ndarray, lost: np.ndarray, time: float) -> None:
         points = np.array(positions, float)
@@ -92,7 +99,10 @@ class CausalCleaner:
     def _shaped(self, positions: np.ndarray) -> np.ndarray:
         if self.cleanup.repair and self.cleanup.repair.lengths:
             self.poses = min(self.poses + 1, _LENGTH_MEMORY)
-            self.lengths = self.lengths + (shape.limb_lengths(self.joints, positions)[0] - self.lengths) / self.poses
+            news = shape.limb_lengths(self.joints, positions)[0] - self.lengths
+            if self.poses > _LENGTHS_KNOWN:  # one wild frame must not spoil the mean for seconds
+                news = np.minimum(news, 0.25 * self.lengths)
+            self.lengths = self.lengths + news / self.poses
             positions = shape.steady_lengths(self.joints, positions, self.lengths)
         if self.cleanup.repair and self.cleanup.repair.hinges:
             positions = shape.unbend(self.joints, positions)

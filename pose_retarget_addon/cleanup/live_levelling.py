@@ -3,12 +3,14 @@
 import numpy as np
 
 from ..core import rotations as rot
+from ..core.presets import is_avatar
 from ..core.take import Take
 from .body import body_of
+from .history import History
 from .levelling import levelling_turn, sensor_normal, standing_lean, support
 from .settings import Levelling
 
-_LOOK_EVERY, _LEAST_LOOKS, _MOST_LOOKS = 0.25, 16, 64  # seconds between the poses that the tilt is judged from
+_LOOK_EVERY, _LEAST_LOOKS = 0.25, 16  # seconds between the poses that the tilt is judged from
 _SURE, _LEAST_TILT = np.radians([2.6, 5])  # with no footfalls to go by, only a steady and marked lean is the sensor's
 _EASE = 0.1  # the share of a change of tilt that is taken up in each pose
 
@@ -25,7 +27,7 @@ class LiveLeveller:
         if self.settings is None:
             return positions
         if joints != self.joints:
-            self.joints, self.looks, self.feet = joints, [positions[0]], positions[0, body_of(joints).feet]
+            self.joints, self.looks, self.feet = joints, History(_LOOK_EVERY), positions[0, body_of(joints).feet]
         if self.settings.tilt:
             self._follow_tilt(frames, positions[0])
         levelled = positions @ self.turn.T
@@ -41,10 +43,8 @@ class LiveLeveller:
             self.looked = time
             if (normal := sensor_normal(frames)) is not None:
                 self.wanted = rot.unit(normal)
-            elif len(self.looks) < _MOST_LOOKS:
-                self.looks.append(points)
-                if len(self.looks) % _LEAST_LOOKS == 0:
-                    self._judge_lean(np.array(self.looks))
+            elif not is_avatar(frames.layout) and self.looks.offer(time, points):
+                self._judge_lean()
         if self.normal is None or self.normal @ self.wanted < 0.999999:
             self.normal = (
                 self.wanted if self.normal is None else rot.unit(self.normal + _EASE * (self.wanted - self.normal))
@@ -53,7 +53,12 @@ class LiveLeveller:
             pivot, turn = points[points[:, 2].argmin()], levelling_turn(self.normal)
             self.shift, self.turn = self.shift + (self.turn - turn) @ pivot, turn
 
-    def _judge_lean(self, poses: np.ndarray) -> None:
-        lean = standing_lean(Take(np.arange(len(poses)) * _LOOK_EVERY, poses, np.ones(poses.shape[:2]), self.joints))
+    def _judge_lean(self) -> None:
+        if len(self.looks.poses) % _LEAST_LOOKS:
+            return
+        poses = np.array(self.looks.poses)
+        lean = standing_lean(
+            Take(np.arange(len(poses)) * self.looks.every, poses, np.ones(poses.shape[:2]), self.joints)
+        )
         if lean and lean[1] < _SURE:
             self.wanted = rot.unit(np.append(-lean[0], 1)) if np.hypot(*lean[0]) > _LEAST_TILT else rot.UP

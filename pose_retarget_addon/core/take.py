@@ -17,7 +17,7 @@ class Take:
     positions: np.ndarray  # (frames, joints, 3); NaN where a sample was lost
     confidence: np.ndarray  # (frames, joints), 0 to 1; ones where the source gives none
     joints: tuple[str, ...]  # names from `joints.JOINTS`; any other name is kept but drives nothing
-    layout: str = ""  # the stem of a file in presets/skeletons, where one applies
+    layout: str = ""  # the stem of a file in presets/skeletons or presets/protocols, where one applies
     name: str = "Take"
     travels: bool = True  # False when the source is centred on the hips or otherwise carries no travel
     floor: tuple[float, float, float, float] | None = None  # unit normal n and d, with n.p + d = height over the floor

@@ -24,7 +24,7 @@ _CONVINCING = 4  # rounds
 
 
 class Vmc(OscSource):
-    joints = tuple(JOINT_BONES)
+    joints, layout = tuple(JOINT_BONES), "vmc"
     wanted = tuple(f"{address}\0".encode() for address in (BONE, ROOT_POSE, TIME))
     unused = (b"/VMC/",)
     _sent: float | None

@@ -63,7 +63,7 @@ def solve_take(take: Take, figure: Figure, rate: float, settings: BakeSettings) 
 def _solve(take: Take, figure: Figure, mirrored: bool) -> Job[tuple[Stance, float]]:
     """With the character's size over the person's."""
     aims = aims_for(take.joints, figure.straight)
-    solver = Solver(figure, aims, measure_posture(aims, take.positions, mirrored))
+    solver = Solver(figure, aims, measure_posture(aims, take.positions, mirrored, layout=take.layout))
     pieces = []
     for start in range(0, len(take), _STRETCH):
         stretch = slice(start, start + _STRETCH)

@@ -11,6 +11,7 @@ import numpy as np
 from ..cleanup.contacts import foot_trust
 from ..core import rotations as rot
 from ..core.hinges import LEFT
+from ..core.presets import is_avatar
 from ..core.signals import sample
 from .aims import ANKLES, HINTS, TRUNK_AXIS, Aims
 from .parts import CHEST, CLAVICLES, FEET, HEAD, PELVIS, SHINS, THIGHS, UPPERS
@@ -35,7 +36,9 @@ class Posture:
     leg: float  # metres from hip to knee to ankle, on the person's left
 
 
-def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False, successive: bool = True) -> Posture:
+def measure_posture(
+    aims: Aims, positions: np.ndarray, mirrored: bool = False, successive: bool = True, layout: str = ""
+) -> Posture:
     """`successive` is False where `positions` are poses picked here and there."""
     rows = aims(sample(positions))
     vectors = rot.unit(rows)
@@ -45,6 +48,7 @@ def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False, s
 
     upper_back = _usual(_pitch(trunk, back, shoulders)[upright], *_BACK_PITCH)
     ears, nose = (head, face) if aims.head_by == "face" else (shoulders, head)
+    head_known = is_avatar(layout) and aims.head_by == "face"
 
     height = rows[:, ANKLES, 2]
     down = (height <= np.percentile(height, 40, axis=0)) & (vectors[:, SHINS, 2] < -_UPRIGHT) & aims.has_toes
@@ -59,7 +63,7 @@ def measure_posture(aims: Aims, positions: np.ndarray, mirrored: bool = False, s
     return Posture(
         lower_back=_pitched(_usual(_pitch(trunk, waist, hips)[upright], *_BACK_PITCH)),
         upper_back=_pitched(upper_back),
-        head=_pitched(_usual(_pitch(rot.UP, nose, ears)[upright], *_HEAD_PITCH[aims.head_by])),
+        head=_pitched(_usual(_pitch(rot.UP, nose, ears)[upright & (not head_known)], *_HEAD_PITCH[aims.head_by])),
         clavicles=collar * [[1, 1, 1], [-1, 1, 1]],
         foot_pitch=np.array([_usual(foot_pitch[down[:, i], i], *_FOOT_PITCH) for i in range(2)]) - np.pi / 2,
         foot_trust=aims.has_toes * (0.25 + 0.75 * foot_trust((aims.weights[FEET] @ positions.T).T, successive)),

@@ -1,8 +1,12 @@
 """One performer onto one rig as the frames arrive, with the passes that need no future."""
 
+from collections import deque
+from statistics import median
+
 import numpy as np
 
 from ..cleanup.causal import CausalCleaner
+from ..cleanup.history import History
 from ..cleanup.settings import Cleanup
 from ..core.take import Take
 from .aims import aims_for
@@ -15,7 +19,9 @@ from .posture import measure_posture
 from .solver import Solver
 
 _BACKLOG = 8  # older frames than these no longer affect the newest pose
-_LEARN_EVERY, _LEARN_FROM = 0.5, 20  # seconds between the poses that the posture is measured on, and how many
+_LEARN_EVERY = 0.5  # seconds between the first poses that the posture is measured on
+_SIZE_EVERY, _SIZES, _SIZES_TO_AGREE = 0.1, 100, 4  # seconds between looks at the body's size, and counts of them
+_OTHER_SIZE = 1.12
 _FLOOR_FALL, _FLOOR_RISE = 0.5, 0.03  # legs a second
 _LONGEST_FLIGHT = 1.2  # seconds; whoever stays up for longer is standing on the floor
 
@@ -27,7 +33,7 @@ class LiveSolver:
         self.planter = cleanup.feet and LivePlanter(binding.figure, cleanup.feet)
         self.joints: tuple[str, ...] = ()
         self.origin: np.ndarray | None = None
-        self.time, self.airborne = -np.inf, 0.0
+        self.time, self.airborne, self.floor_known = -np.inf, 0.0, True
 
     def step(self, frames: Take) -> Poses | None:
         """From the frames since the last call, the newest pose; None until there is a body to show."""
@@ -37,24 +43,40 @@ class LiveSolver:
             return None
         time = float(frames.times[-1])
         seconds, self.time = min(max(time - self.time, len(frames) / 60), 0.3), time
-        self._learn(positions)
+        self._learn(positions, frames.layout)
         return self.binding.pose(self._placed(self.solver.solve(frames.times[-1:], positions), seconds))
 
-    def _learn(self, positions: np.ndarray) -> None:
-        """The posture is measured over the first seconds, and again whenever a joint is seen for the first time."""
+    def _learn(self, positions: np.ndarray, layout: str) -> None:
+        """The posture is measured as time goes on, and afresh for a new joint or a body of another size."""
         figure, before = self.binding.figure, self.solver.scale if self.joints else 1.0
         if self.cleaner.joints != self.joints:
-            self.joints, self.samples, self.sampled = self.cleaner.joints, [positions], self.time
+            self.joints = self.cleaner.joints
             aims = aims_for(self.joints, figure.straight)
-            self.solver: Solver = Solver(figure, aims, measure_posture(aims, positions, self.mirror))
-        elif len(self.samples) < _LEARN_FROM and abs(self.time - self.sampled) >= _LEARN_EVERY:
-            self.samples.append(positions)
-            self.sampled = self.time
-            poses = np.concatenate(self.samples)
-            self.solver.adopt(measure_posture(self.solver.aims, poses, self.mirror, successive=False))
+            self.solver: Solver = Solver(figure, aims, measure_posture(aims, positions, self.mirror, layout=layout))
+            self._start_afresh()
+            self.history.offer(self.time, positions)
+        elif self._is_another_body():
+            self.cleaner.forget_lengths()
+            self._start_afresh()
+            self.floor_known = False
+        elif self.history.offer(self.time, positions):
+            poses = np.concatenate(self.history.poses)
+            self.solver.adopt(measure_posture(self.solver.aims, poses, self.mirror, successive=False, layout=layout))
         if self.origin is not None and self.solver.scale != before:
             # A new scale must not move the character from where it stands.
             self.origin += self.centre * (self.solver.scale / before - 1)
+
+    def _start_afresh(self) -> None:
+        self.history, self.sizes, self.sized = History(_LEARN_EVERY), deque([self.cleaner.size()], _SIZES), self.time
+
+    def _is_another_body(self) -> bool:
+        """Ids cannot tell: a sender changes its avatar under one id, and a tracker gives one person many."""
+        if abs(self.time - self.sized) < _SIZE_EVERY:
+            return False
+        self.sized = self.time
+        self.sizes.append(self.cleaner.size())
+        usual, recent = median(self.sizes), list(self.sizes)[-_SIZES_TO_AGREE:]
+        return min(recent) > usual * _OTHER_SIZE or max(recent) < usual / _OTHER_SIZE
 
     def _placed(self, stance: Stance, seconds: float) -> Stance:
         figure, aims = self.binding.figure, self.solver.aims
@@ -63,6 +85,8 @@ class LiveSolver:
         lowest = float(height_over_floor(figure, legs)[0])
         if self.origin is None:
             self.origin = np.append((self.centre - figure.centre)[:2], lowest)
+        if not self.floor_known and len(self.history.poses):
+            self.origin[2], self.floor_known = lowest, True
         height, step = lowest - self.origin[2], seconds * figure.leg
         self.airborne = self.airborne + seconds if height > 0.04 * figure.leg else 0.0
         rise = _FLOOR_FALL if self.airborne > _LONGEST_FLIGHT else _FLOOR_RISE
