@@ -72,21 +72,23 @@ def give_back(armature: Any) -> None:
         except ValueError:
             continue  # its bone or constraint was removed meanwhile
     if "use_nla" in loan and (data := armature.animation_data):
-        data.use_nla = loan["use_nla"]
+        # A strip that is being edited stands in for the assigned action meanwhile.
+        tweaking, data.use_tweak_mode, data.use_nla = data.use_tweak_mode, False, loan["use_nla"]
         if not data.action:
             assign_action(armature, loan.get("action"), loan["slot"])
         elif (earlier := loan.get("action")) and earlier != data.action and not earlier.library:
             earlier.use_fake_user = True  # a key set meanwhile made a new action; the old one must outlast a save
+        data.use_tweak_mode = tweaking
     del armature[_LOAN]
     armature.update_tag()
 
 
 @bpy.app.handlers.persistent
-def _give_all_back(*_: Any) -> None:
+def give_all_back(*_: Any) -> None:
     """A rig that is still being driven is borrowed again with its next pose."""
     for candidate in bpy.data.objects:
         if candidate.type == "ARMATURE" and not candidate.library:
             give_back(candidate)
 
 
-HANDLERS = dict.fromkeys(("save_pre", "load_post", "undo_post", "redo_post"), _give_all_back)
+HANDLERS = dict.fromkeys(("save_pre", "load_post", "undo_post", "redo_post"), give_all_back)

@@ -132,7 +132,9 @@ def test_a_bone_name_with_quotes_stays_a_name(body):
     armature.data.bones[bones["elbow_l"]].name = name = 'fore"]arm\\ L'
     api.bake(takes.walk(), armature)
     assert all(armature.path_resolve(curve.data_path) for curve in curves_of(armature.animation_data.action))
-    assert name in {curve.group.name for curve in curves_of(armature.animation_data.action)}
+    curves = curves_of(armature.animation_data.action)
+    assert name in {curve.group.name for curve in curves}
+    assert all(armature.path_resolve(curve.data_path.rpartition(".")[0]).name == curve.group.name for curve in curves)
 
 
 def test_the_action_that_is_replaced_survives_saving(body, tmp_path):

@@ -17,7 +17,7 @@ from pose_retarget_addon.demo.motion import demo_take
 from support import PROJECT, SHARED, needs_shared
 from support.measuring import limb_errors, world_heads
 from support.rigs import LIMB_JOINTS, build, humanoid, scramble
-from support.senders import PERFORMER, SENSOR, bundle, kinect_messages, send, stream, vmc_pose
+from support.senders import PERFORMER, SENSOR, bundle, kinect_messages, osc, send, stream, vmc_pose
 
 TAKE = demo_take()
 WALKING, WAVING = 50, 240
@@ -68,6 +68,41 @@ def test_the_first_vmc_frame_poses_the_rig_in_that_tick(armature, raw, bundled, 
     send(driver.port, [bundle(*messages)] if bundled else messages)
     driver.tick()
     assert error(armature, truth) < (1 if raw else 5)
+
+
+def test_an_avatars_head_is_not_levelled(armature):
+    def pitch(degrees):
+        half, driver = np.radians(degrees / 2), connect(armature, "vmc")
+        nod = osc("/VMC/Ext/Bone/Pos", "Head", 0.0, 0.1, 0.0, float(np.sin(half)), 0.0, 0.0, float(np.cos(half)))
+        send(driver.port, [bundle(*vmc_pose(0.0, without=("Head",))[0], nod)])
+        driver.tick()
+        bpy.context.view_layer.update()
+        head = armature.pose.bones[BODY.joints["head"]]
+        return np.degrees(np.arcsin((head.matrix @ head.bone.matrix_local.inverted())[2][1]))
+
+    assert pitch(25) - pitch(0) == pytest.approx(25, abs=1)
+
+
+def test_tweak_mode_and_copies_get_the_action_back(armature, scene):
+    own, data = api.bake(TAKE, armature, raw=True), armature.animation_data
+    data.nla_tracks.active = track = data.nla_tracks.new()
+    track.strips.new("strip", 1, own.copy()).select = True
+    driver = connect(armature)
+    show(driver, WALKING)
+    scene.collection.objects.link(copy := armature.copy())
+    data.use_tweak_mode = True
+    show(driver, WAVING)
+    assert "tweak mode" in driver.followers[0].trouble
+    driver.stop()
+    assert data.use_tweak_mode
+    data.use_tweak_mode = False
+    assert data.action == own == copy.animation_data.action
+
+
+def test_a_rig_in_its_rest_position_says_so(armature):
+    driver, armature.data.pose_position = connect(armature), "REST"
+    show(driver, WALKING)
+    assert "Pose Position" in driver.followers[0].trouble
 
 
 def test_a_scrambled_rig_follows_every_frame(armature):

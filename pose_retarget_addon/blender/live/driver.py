@@ -13,6 +13,7 @@ from ...live.source import Status, now
 from ...live.sources import open_source
 from ...retarget.settings import BakeSettings
 from .. import preview, ui
+from ..loans import give_all_back
 from . import recovery, session
 from .follower import Follower
 
@@ -135,6 +136,8 @@ class LiveDriver:
         finally:
             self.feed.close()
             self.release()
+            if not session.drivers:
+                give_all_back()  # any copy of a rig that was made meanwhile
         ui.redraw()
 
 

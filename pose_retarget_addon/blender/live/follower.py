@@ -45,11 +45,8 @@ class Follower:
     def follow(self, frames: Take | None) -> bool:
         """Whether the rig was posed."""
         armature = self.armature
-        if armature is None or armature.mode == "EDIT":
-            self.trouble = (
-                f'"{armature.name}" waits until you leave Edit Mode.' if armature else "The character is deleted."
-            )
-            self._stale = True
+        if obstacle := _obstacle(armature):
+            self.trouble, self._stale = obstacle, True
             return False
         if frames is None or now() < self._retry_at:
             return False
@@ -73,6 +70,18 @@ class Follower:
         self._bone_map: str | None = stored_text(armature)
         self._rest: np.ndarray = _rest_pose(armature)
         return Puppet(armature, character, binding), LiveSolver(binding, self.settings.cleanup, self.settings.mirror)
+
+
+def _obstacle(armature: Any) -> str:
+    if armature is None:
+        return "The character is deleted."
+    if armature.mode == "EDIT":
+        return f'"{armature.name}" waits until you leave Edit Mode.'
+    if armature.animation_data and armature.animation_data.use_tweak_mode:
+        return f'"{armature.name}" waits until you leave the NLA\'s tweak mode.'
+    if armature.data.pose_position == "REST":
+        return f'"{armature.name}" shows its rest position. Choose Pose Position in its data properties.'
+    return ""
 
 
 def _rest_pose(armature: Any) -> np.ndarray:
