@@ -1,5 +1,6 @@
 """The whole bake, from opening the file to the last key, beside Blender's own route."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,10 +18,12 @@ from pose_retarget_addon.blender.mannequin import add_mannequin
 from pose_retarget_addon.demo.kinect_csv import write_kinect_csv
 from pose_retarget_addon.demo.motion import demo_take
 
+PROJECT = Path(__file__).resolve().parents[1]
 FRAMES, HOUR = 3_000, 108_000
 
 _ENABLE = """
-import os, time, bpy, numpy
+import os, sys, time, bpy, numpy
+sys.dont_write_bytecode, sys.path[0] = False, sys.argv[1]
 start = time.perf_counter()
 from pose_retarget_addon.blender import registration
 registration.register()
@@ -98,6 +101,14 @@ def in_new_process(script: str, *arguments: object) -> list[float]:
     return [float(word) for word in done.stdout.splitlines()[-1].split()]
 
 
+def enabling_seconds() -> list[float]:
+    """Twice, from a fresh copy."""
+    with tempfile.TemporaryDirectory() as folder:
+        for part in ("pose_retarget_addon", "presets"):
+            shutil.copytree(PROJECT / part, Path(folder, part), ignore=shutil.ignore_patterns("__pycache__"))
+        return [in_new_process(_ENABLE, folder)[0] for _ in range(2)]
+
+
 def figures() -> Iterator[tuple[str, float, str, float | None]]:
     with tempfile.TemporaryDirectory() as folder:
         usual, large = noisy_recording(FRAMES, folder), noisy_recording(10 * FRAMES, folder)
@@ -116,4 +127,6 @@ def figures() -> Iterator[tuple[str, float, str, float | None]]:
             seconds, peak, before = in_new_process(_HOUR, noisy_recording(HOUR, folder))
             yield "An hour's take, baked with clean-up", seconds, "s", None
             yield f"An hour's take, peak memory with Blender's own {before:.0f} MB", peak, "MB", 1500
-    yield "Enabling the extension", 1000 * min(in_new_process(_ENABLE)[0] for _ in range(3)), "ms", 100
+    first, later = np.min([enabling_seconds() for _ in range(5)], axis=0).tolist()
+    yield "Enabling the extension for the first time, which compiles it", 1000 * first, "ms", 100
+    yield "Enabling it after that", 1000 * later, "ms", 100
