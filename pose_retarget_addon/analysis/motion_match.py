@@ -111,18 +111,14 @@ def _features(motion: Motion, rows: list[int], heading_only: bool) -> np.ndarray
     return features
 
 
-def _mean(values: np.ndarray, weights: np.ndarray) -> float:
-    known = ~np.isnan(values)
-    return float(np.average(values[known], weights=weights[known])) if known.any() else np.nan
-
-
 def _weights(path: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Each pair counts once, or each frame of the reference does, whichever scores less.
 
     The first alone would reward a long wait in the opening pose, and the second would hide a long detour.
     """
     options = np.ones(len(path)), 1 / np.bincount(path[:, 1])[path[:, 1]]
-    return min((weights / weights.sum() for weights in options), key=lambda weights: _mean(scores, weights))
+    weights = min(options, key=lambda option: float(known_mean(scores, weights=option)))
+    return weights / weights.sum()
 
 
 def _measure(
@@ -138,7 +134,7 @@ def _measure(
     path_scores = np.split(scores, np.cumsum([len(path) for path in paths[:-1]], dtype=int))
     path_weights = list(map(_weights, paths, path_scores))
     weights = np.concatenate(path_weights)
-    score = _mean(scores, weights)
+    score = float(known_mean(scores, weights=weights))
 
     def per_frame(values: np.ndarray) -> np.ndarray:
         known = ~np.isnan(values)
@@ -148,8 +144,8 @@ def _measure(
 
     frames = performer.first_frame + np.arange(len(performer))
     stretches = []
-    for path, its_score in zip(paths, map(_mean, path_scores, path_weights), strict=True):
-        first, last = path[0, 0], path[-1, 0]
+    for path, its_scores, its_weights in zip(paths, path_scores, path_weights, strict=True):
+        first, last, its_score = path[0, 0], path[-1, 0], float(known_mean(its_scores, weights=its_weights))
         speed = float((len(reference) - 1) / (last - first)) if last > first and len(reference) > 1 else 1.0
         matched = reaches(its_score, settings.threshold)
         stretches.append(Repetition(float(frames[first]), float(frames[last]), its_score, matched, speed))
@@ -157,7 +153,7 @@ def _measure(
     return MotionMatch(
         score=score,
         matched=reaches(score, settings.threshold),
-        angles=by_segment(np.array([_mean(column, weights) for column in angles.T]), settings),
+        angles=by_segment(known_mean(angles, axis=0, weights=weights[:, None]), settings),
         speed=float(np.mean([stretch.speed for stretch in stretches])),
         repetitions=tuple(stretches) if repeated else (),
         frames=frames,

@@ -58,11 +58,11 @@ def capped_angles(vectors: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return np.minimum(np.degrees(rot.angle_between(vectors, wanted)), CAP)
 
 
-def known_mean(values: np.ndarray, axis: int | None = None) -> np.ndarray:
+def known_mean(values: np.ndarray, axis: int | None = None, weights: np.ndarray | int = 1) -> np.ndarray:
     """As `np.nanmean`, with no warning where nothing is known."""
     known = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
-        return np.where(known, values, 0).sum(axis) / known.sum(axis)
+        return np.where(known, values * weights, 0).sum(axis) / (known * weights).sum(axis)
 
 
 def by_segment(angles: np.ndarray, settings: MatchSettings) -> dict[str, float | None]:

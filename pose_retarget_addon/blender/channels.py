@@ -34,12 +34,13 @@ def set_at(owner: Any, data_path: str, value: Any) -> None:
         setattr(owner.path_resolve(holder) if holder else owner, name, value)
 
 
-def actions_of(owner: Any) -> set[Any]:
-    """The assigned one, and those on NLA tracks that play."""
+def playing_curves(owner: Any) -> list[Any]:
+    """Of the assigned action, and of those on NLA tracks that play."""
     if not (data := getattr(owner, "animation_data", None)):
-        return set()
+        return []
     strips = (strip for track in data.nla_tracks if not track.mute for strip in track.strips)
-    return {data.action, *(strip.action for strip in strips)} - {None}
+    actions = {data.action, *(strip.action for strip in strips)} - {None}
+    return [curve for action in actions for curve in curves_of(action)]
 
 
 def rotation_channel(mode: str) -> str:
@@ -62,7 +63,7 @@ def disturbed_channels(
     armature: Any, turned: tuple[str, ...], moved: tuple[str, ...], resting: tuple[str, ...]
 ) -> Iterator[tuple[str, str, tuple[float, ...]]]:
     """(bone, channel, rest value) for what the solver takes to be at rest, but is posed or otherwise animated."""
-    animated = {curve.data_path for action in actions_of(armature) for curve in curves_of(action)}
+    animated = {curve.data_path for curve in playing_curves(armature)}
     for name in turned + resting:
         bone = armature.pose.bones[name]
         channels = [

@@ -52,30 +52,33 @@ def _stand_in(armature: Any) -> Iterator[tuple[Any, Any]]:
             handlers.clear()
         scene: Any = bpy.data.scenes.new(".Pose Retarget stand-in")
         undo.callback(bpy.data.scenes.remove, scene)
-        copies: dict[Any, Any] = {}
+        yield scene, _copy_with_targets(armature, scene, undo)
 
-        def copy_of(original: Any) -> Any:
-            """The rig and the targets that it carries are copied, so that they move together. Others are shared."""
-            if (
-                original
-                and original not in copies
-                and (original == armature or copy_of(original.parent) in copies.values())
-            ):
-                copies[original] = made = original.copy()
-                undo.callback(bpy.data.objects.remove, made)
-                if original != armature:
-                    made.parent, made.parent_type = copies[original.parent], original.parent_type
-                    made.matrix_parent_inverse = original.matrix_parent_inverse
-                made.hide_viewport = False
-                scene.collection.objects.link(made)
-            return copies.get(original, original)
 
-        copy = copy_of(armature)
-        for constraint in (constraint for bone in copy.pose.bones for constraint in bone.constraints):
-            for name in ("target", "pole_target"):
-                if (target := getattr(constraint, name, None)) not in (None, copy):
-                    setattr(constraint, name, copy_of(target))
-        yield scene, copy
+def _copy_with_targets(armature: Any, scene: Any, undo: ExitStack) -> Any:
+    """The rig and the targets that it carries are copied, so that they move together. Others are shared."""
+
+    def duplicate(original: Any) -> Any:
+        made = original.copy()
+        undo.callback(bpy.data.objects.remove, made)
+        made.hide_viewport = False
+        scene.collection.objects.link(made)
+        return made
+
+    copies = {armature: duplicate(armature)}
+
+    def copy_if_carried(original: Any) -> Any:
+        if original and original not in copies and (parent := copy_if_carried(original.parent)):
+            copies[original] = made = duplicate(original)
+            made.parent, made.parent_type = parent, original.parent_type
+            made.matrix_parent_inverse = original.matrix_parent_inverse
+        return copies.get(original)
+
+    for constraint in (constraint for bone in copies[armature].pose.bones for constraint in bone.constraints):
+        for name in ("target", "pole_target"):
+            if carried := copy_if_carried(getattr(constraint, name, None)):
+                setattr(constraint, name, carried)
+    return copies[armature]
 
 
 def _evaluated(scene: Any, copy: Any, frame: float) -> Any:

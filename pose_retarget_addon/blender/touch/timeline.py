@@ -7,8 +7,7 @@ from typing import Any
 import bpy
 
 from ...core.errors import RetargetError
-from ..channels import actions_of, set_at
-from ..compat import curves_of
+from ..channels import playing_curves, set_at
 from .body import belongings
 from .surfaces import Surfaces
 
@@ -57,7 +56,7 @@ def playing(armature: Any, others: Iterable[Any]) -> Iterator[Surfaces]:
                 skin.hide_viewport = True
         for hidden in needed:
             drivers = hidden.animation_data.drivers if hidden.animation_data else ()
-            for curve in (*_playing_curves(hidden), *drivers):
+            for curve in (*playing_curves(hidden), *drivers):
                 if curve.data_path == "hide_viewport" and not curve.mute:
                     undo.callback(_unless_deleted, setattr, curve, "mute", False)
                     curve.mute = True
@@ -80,15 +79,11 @@ def _only_for_show(skin: Any) -> bool:
     return skin.type == "MESH" and skin.mode == "OBJECT" and skin.visible_get() and not simulated
 
 
-def _playing_curves(owner: Any) -> list[Any]:
-    return [curve for action in actions_of(owner) for curve in curves_of(action)]
-
-
 def _animated_values() -> Iterator[tuple[Any, str, Any]]:
     """(owner, data path, value). A change of frame throws away whatever was set by hand and is not yet keyed."""
     users = set().union(*bpy.data.user_map(subset=bpy.data.actions[:]).values())
     for owner in users | {tree for user in users if (tree := getattr(user, "node_tree", None))}:
-        for path in {curve.data_path for curve in _playing_curves(owner)}:
+        for path in {curve.data_path for curve in playing_curves(owner)}:
             with suppress(ValueError):  # the curve is for something that is not there
                 yield owner, path, _value_at(owner, path)
 
