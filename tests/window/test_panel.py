@@ -15,3 +15,7 @@ def test_esc_stops_a_long_bake(tmp_path):
 
 def test_a_whole_sitting_ends_in_exports_that_play_the_same(tmp_path):
     run_scenario(Path(__file__).with_name("scenario_tour.py"), tmp_path)
+
+
+def test_an_idle_panel_reads_no_rig_and_no_take(tmp_path):
+    run_scenario(Path(__file__).with_name("scenario_idle.py"), tmp_path)

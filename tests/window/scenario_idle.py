@@ -1,0 +1,36 @@
+"""With a take and a character chosen, redrawing the sidebar only lays it out."""
+
+import sys
+
+import bpy
+
+READERS = ("blender.armature", "blender.bone_map_status", "blender.character")
+
+
+def scenario(ui):
+    def modules_run_by_a_redraw():
+        yield from ui.settle()
+        names = set()
+        sys.setprofile(lambda frame, *_: names.add(frame.f_globals.get("__name__", "")))
+        yield from ui.settle()
+        sys.setprofile(None)
+        return {name.partition("pose_retarget_addon.")[2] for name in names} - {""}
+
+    yield from ui.open_tab()
+    yield from ui.click("Try the Demo")
+    yield from ui.wait_until(lambda: bpy.data.actions, "the demo's action")
+    with ui.in_viewport():
+        bpy.ops.screen.animation_cancel()
+    yield from ui.settle()
+
+    headers = [widget.label for widget in ui.widgets() if widget.is_header]
+    folded = [
+        title for title in dict.fromkeys(headers) if title not in ("Pose Retarget", "Source", "Character", "Result")
+    ]
+    assert len(folded) > 8, headers
+    for title in folded:
+        yield from ui.open_panel(title)
+        run = yield from modules_run_by_a_redraw()
+        assert "blender.panels" in run
+        assert not [name for name in run if name in READERS or not name.startswith("blender.")], (title, run)
+        yield from ui.close_panel(title)
